@@ -1,1 +1,1 @@
-"""Textual-PCA's evaluation, with the default method beside it. docs/paper.md holds the results."""
+"""Textual-PCA's evaluation, with the default method beside it. docs/figures/paper.md holds the results."""
