@@ -17,8 +17,8 @@ import numpy as np
 import eigenphrase
 from benchmarks.measuring import EIGENPHRASE, Cost, forget_vectors, measure, print_table
 from eigenphrase.arrays import Matrix, unit
-from eigenphrase.media.finding import find_photos
-from eigenphrase.media.tables import write_csv
+from eigenphrase.collection.finding import find_photos
+from eigenphrase.report.spreadsheet import write_csv
 
 
 class NoisyCopies:

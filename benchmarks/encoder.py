@@ -18,7 +18,7 @@ import pillow_heif
 from PIL import Image
 
 from benchmarks.measuring import EIGENPHRASE, Cost, forget_vectors, measure, print_table
-from eigenphrase.media.finding import find_photos
+from eigenphrase.collection.finding import find_photos
 
 QUIET = {"ORT_DISABLE_TELEMETRY": 1, "TRANSFORMERS_VERBOSITY": "error"}
 TIMED_EMBED = """

@@ -10,7 +10,7 @@ import tempfile
 from pathlib import Path
 
 from benchmarks.measuring import EIGENPHRASE, measure, print_table
-from eigenphrase.media.finding import find_photos
+from eigenphrase.collection.finding import find_photos
 from eigenphrase.parallel import cores
 
 _FEW = 32

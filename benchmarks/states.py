@@ -14,13 +14,13 @@ import numpy as np
 import eigenphrase
 from benchmarks.measuring import print_table
 from eigenphrase.api.examples import Labelled, gather_examples
-from eigenphrase.api.learn import name_vectors
-from eigenphrase.arrays import Indices, Mask, Matrix, Vector
+from eigenphrase.arrays import Indices, Mask, Matrix, Vector, softmax
 from eigenphrase.encoders.loading import load_encoder
+from eigenphrase.encoders.pipeline import encode_texts
 from eigenphrase.states.auto import AutoClassifier
 from eigenphrase.states.methods import METHODS, make_learner
+from eigenphrase.states.names import name_vectors
 from eigenphrase.states.novelty import fit_familiarity
-from eigenphrase.states.scorer import softmax
 
 SHOTS = (1, 5, 20)
 AUTO = "auto, with --object"
@@ -95,7 +95,8 @@ def main(arguments: Sequence[str] | None = None, model: object = None) -> None:
     for folder in folders:
         task = gather_examples(folder, encoder, detail=True)
         names = [
-            name_vectors(task.states, one, encoder) for one in (objects.get(folder.name, folder.name), None)
+            name_vectors(task.states, one, lambda texts: encode_texts(texts, encoder))
+            for one in (objects.get(folder.name, folder.name), None)
         ]
         for shots in SHOTS:
             for seed in range(options.draws):

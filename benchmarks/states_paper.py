@@ -14,13 +14,13 @@ from sklearn.metrics import balanced_accuracy_score
 
 from benchmarks.measuring import print_table
 from eigenphrase.api.examples import gather_examples
-from eigenphrase.api.learn import name_vectors
 from eigenphrase.arrays import Mask, Matrix
 from eigenphrase.encoders.loading import load_encoder
+from eigenphrase.encoders.pipeline import encode_texts
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.states.calibration import places_in_state
 from eigenphrase.states.methods import METHODS, make_learner
-from eigenphrase.states.names import Pair, pairs_of, states_of
+from eigenphrase.states.names import Pair, name_vectors, pairs_of, states_of
 
 TRAINING_PHOTOS = 20
 ACROSS_NOUNS = ("logistic-regression", "bvm", "auto")
@@ -37,7 +37,11 @@ class Photos:
 
     def predict(self, method: str, train: Mask, test: Mask, noun: str | None = None) -> NDArray[np.str_]:
         states = np.unique(self.adjectives[train]).tolist()
-        names = {"names": name_vectors(states, noun, self.encoder)} if method == "auto" else {}
+        names = (
+            {"names": name_vectors(states, noun, lambda texts: encode_texts(texts, self.encoder))}
+            if method == "auto"
+            else {}
+        )
         learner = make_learner(method, **names).fit(self.vectors[train], self.adjectives[train])
         return learner.predict(self.vectors[test])
 

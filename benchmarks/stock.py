@@ -12,8 +12,8 @@ import numpy as np
 from PIL import Image
 
 from eigenphrase.arrays import unit
-from eigenphrase.encoders.checkpoint import download_default
-from eigenphrase.media.finding import find_photos
+from eigenphrase.collection.finding import find_photos
+from eigenphrase.encoders.hub import download_default
 from eigenphrase.parallel import batches
 
 

@@ -13,9 +13,9 @@ import numpy as np
 
 from benchmarks.measuring import measure, print_table
 from eigenphrase import Embeddings, embed
-from eigenphrase.api.photos import gather
 from eigenphrase.arrays import Matrix, project, unit
-from eigenphrase.encoders.checkpoint import DEFAULT
+from eigenphrase.encoders.hub import DEFAULT
+from eigenphrase.gathering import gather
 
 
 class Repeated:

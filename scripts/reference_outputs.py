@@ -10,8 +10,8 @@ import torch
 from transformers import AutoImageProcessor, AutoModel, AutoTokenizer
 
 from eigenphrase.arrays import unit
-from eigenphrase.encoders.checkpoint import DEFAULT
-from eigenphrase.media.scenes import draw_scenes
+from eigenphrase.demo import draw_houses
+from eigenphrase.encoders.hub import DEFAULT
 
 TARGET = Path(__file__).parents[1] / "tests" / "encoders" / "stored" / "transformers-outputs.npz"
 TEXTS = ["red house", "A Snowy Night, seen from above!", "crème brûlée 寿司", "very " * 80 + "long"]
@@ -20,7 +20,7 @@ TEXTS = ["red house", "A Snowy Night, seen from above!", "crème brûlée 寿司
 def main() -> None:
     # The pictures are stored too, so that a change to the drawing cannot fail a test of the model.
     # Small and not square, they make the model's resizing part of the test.
-    pictures = np.stack([scene.image.resize((112, 84)) for scene in draw_scenes(12)[::4]])
+    pictures = np.stack([scene.image.resize((112, 84)) for scene in draw_houses(12)[::4]])
     model = AutoModel.from_pretrained(DEFAULT.name, dtype=torch.float32).eval()
     processor = AutoImageProcessor.from_pretrained(DEFAULT.name, backend="pil")
     tokenizer = AutoTokenizer.from_pretrained(DEFAULT.name)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 import pytest
 
 from eigenphrase.cli import main
-from eigenphrase.media.scenes import draw_scenes
+from eigenphrase.demo import draw_houses
 
 os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
@@ -25,7 +25,7 @@ def empty_cache(tmp_path, monkeypatch):
 
 @pytest.fixture(scope="session")
 def scenes():
-    return draw_scenes()
+    return draw_houses()
 
 
 @pytest.fixture(scope="session")

@@ -7,9 +7,9 @@ from pathlib import Path
 from benchmarks.paper import tables
 from benchmarks.paper.methods import DEFAULT, METHODS, PAPER, K
 from eigenphrase.api.paper import PaperOptions, require_extra
-from eigenphrase.api.photos import gather
 from eigenphrase.errors import InputError
 from eigenphrase.files import check_writable
+from eigenphrase.gathering import gather
 
 _TABLES = ("1", "2", "4", "7")
 _IN_THE_LINEUP = (DEFAULT, PAPER, "MAGIC + PCA", "ZeroCap + PCA")

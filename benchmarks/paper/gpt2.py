@@ -9,7 +9,7 @@ from transformers import AutoTokenizer, DynamicCache, GPT2LMHeadModel
 
 from eigenphrase.arrays import Vector
 from eigenphrase.phrases.content_words import is_content_word
-from eigenphrase.phrases.decoder import Reader, Words
+from eigenphrase.phrases.decoder import EmbedPhrases, Words
 
 Tokens = tuple[int, ...]
 
@@ -27,15 +27,17 @@ class Gpt2:
         self._steps: dict[Tokens, tuple[Any, Any, Any]] = {}
         self._penalties: dict[Tokens, Any] = {}
 
-    def magic(self, direction: Vector, read: Reader) -> Words:
+    def magic(self, direction: Vector, read: EmbedPhrases) -> Words:
         """Su et al. 2022: confidence, minus likeness to the context, plus the match with `direction`."""
         return self._generate(direction, read, self._magic_scores)
 
-    def zerocap(self, direction: Vector, read: Reader) -> Words:
+    def zerocap(self, direction: Vector, read: EmbedPhrases) -> Words:
         """Tewel et al. 2022: gradient steps on the context's keys and values towards the matching tokens."""
         return self._generate(direction, read, self._zerocap_scores)
 
-    def _generate(self, direction: Vector, read: Reader, scores: Callable[[Tokens, Any, Any], Any]) -> Words:
+    def _generate(
+        self, direction: Vector, read: EmbedPhrases, scores: Callable[[Tokens, Any, Any], Any]
+    ) -> Words:
         phrase: Tokens = ()
         for count in CANDIDATES:
             likeliest = self._step(phrase)[0].argsort(descending=True)[:count].tolist()

@@ -17,14 +17,14 @@ import eigenphrase
 from benchmarks.measuring import EIGENPHRASE, measure, print_table
 from benchmarks.paper.methods import DEFAULT, PAPER, Found, write_captions
 from eigenphrase.api.paper import PaperOptions
-from eigenphrase.encoders import checkpoint
 from eigenphrase.encoders.captioners import load_captioner
 from eigenphrase.encoders.embeddings import Embeddings
-from eigenphrase.encoders.families import family_of
 from eigenphrase.encoders.loading import load_encoder
+from eigenphrase.encoders.onnx import checkpoint
 from eigenphrase.encoders.pipeline import encode_photos, encode_texts
 from eigenphrase.encoders.protocol import Encoder
-from eigenphrase.encoders.pytorch import TorchEncoder
+from eigenphrase.encoders.torch.encoder import TorchEncoder
+from eigenphrase.encoders.torch.families import family_of
 from eigenphrase.files import built_folder
 
 _PHOTOS, _TEXTS, _HEAD_PHOTOS = 24, 64, 4

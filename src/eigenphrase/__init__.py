@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from eigenphrase.encoders.loading import Model as Model
     from eigenphrase.errors import InputError as InputError
     from eigenphrase.media.region import Region as Region
+    from eigenphrase.progress import on_progress as on_progress
     from eigenphrase.results.classification import Classification as Classification
     from eigenphrase.results.clustering import Cluster as Cluster
     from eigenphrase.results.clustering import Clustering as Clustering
@@ -25,9 +26,9 @@ if TYPE_CHECKING:
     from eigenphrase.results.description import Description as Description
     from eigenphrase.results.description import Placement as Placement
     from eigenphrase.results.states import States as States
-    from eigenphrase.results.timeline import Event as Event
     from eigenphrase.results.timeline import Segment as Segment
     from eigenphrase.results.timeline import Timeline as Timeline
+    from eigenphrase.watching.events import Event as Event
 
 # Imported on first use, so that the command line starts without NumPy.
 _HOMES = {
@@ -48,13 +49,14 @@ _HOMES = {
     "States": "results.states",
     "Classification": "results.classification",
     "Timeline": "results.timeline",
-    "Event": "results.timeline",
+    "Event": "watching.events",
     "Segment": "results.timeline",
     "Embeddings": "encoders.embeddings",
     "Model": "encoders.loading",
     "PaperOptions": "api.paper",
     "Region": "media.region",
     "InputError": "errors",
+    "on_progress": "progress",
 }
 __all__ = sorted(_HOMES)
 

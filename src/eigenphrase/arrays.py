@@ -1,6 +1,6 @@
 """The array types that the layers pass to one another."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, Protocol
 
 import numpy as np
@@ -11,6 +11,8 @@ Vector = NDArray[np.floating[Any]]
 Indices = NDArray[np.intp]
 Mask = NDArray[np.bool_]
 Pixels = NDArray[np.uint8]
+EmbedTexts = Callable[[Sequence[str]], Matrix]
+"""From texts to their (len(texts), d) unit vectors: how analysis reaches the model without loading it."""
 
 
 def unit(vectors: Matrix) -> Matrix:
@@ -38,3 +40,10 @@ def chunks(rows: Rows, size: int = 8192) -> Iterator[Matrix]:
 def project(rows: Rows, directions: Matrix) -> Matrix:
     """`rows @ directions.T` for (k, d) `directions`, a chunk at a time."""
     return np.concatenate([chunk @ directions.T for chunk in chunks(rows)])
+
+
+def softmax(scores: Matrix) -> Matrix:
+    """Along the last axis. SciPy's would cost `classify` a third of a second to import."""
+    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    probabilities: Matrix = odds / odds.sum(axis=-1, keepdims=True)
+    return probabilities

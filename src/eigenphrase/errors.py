@@ -4,7 +4,10 @@ from numbers import Integral
 
 
 class InputError(ValueError):
-    """Input that cannot be used. The message is one line that names the cause and the remedy."""
+    """Input that cannot be used. The message is one line that names the cause and the remedy.
+
+    It writes a parameter as `name` or `name=value`, in backticks, which the command line shows as its flag.
+    """
 
 
 class UnreadablePhoto(InputError):

@@ -59,6 +59,14 @@ def atomic_write(path: StrPath) -> Iterator[Path]:
             temporary.unlink()
 
 
+def file_stamp(status: os.stat_result, inode: bool = True) -> str:
+    """What changes when a file does. The change time catches edits that put the modification time back.
+
+    A stamp that must outlast a remount goes without the `inode`, which network file systems make up anew.
+    """
+    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" + f" {status.st_ino}" * inode
+
+
 def seal(content: bytes) -> bytes:
     return content + zlib.crc32(content).to_bytes(4)
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from eigenphrase import Embeddings
 from eigenphrase.arrays import unit
-from eigenphrase.encoders.checkpoint import DEFAULT
+from eigenphrase.encoders.hub import DEFAULT
 from eigenphrase.vocabulary.terms import subject_text, subjects
 from eigenphrase.vocabulary.vectors import text_vectors
 

@@ -82,7 +82,7 @@ def test_a_long_burst_of_one_stray_is_no_difference():
 
 def test_too_few_distinct_photos_is_an_error_and_not_a_verdict():
     a, b = (as_photos(jittered(vectors_of(subject, 3), 20)) for subject in ("cat", "dog"))
-    with pytest.raises(InputError, match=r"3 of 60 in A and 3 of 60 in B.*--same-above"):
+    with pytest.raises(InputError, match=r"3 of 60 in A and 3 of 60 in B.*same_above"):
         compare(a, b)
     with pytest.raises(InputError, match="too few distinct photos"):
         compare(photos_of({"cat": 1}), photos_of({"dog": 1}))

@@ -10,8 +10,8 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import eigenphrase
+from eigenphrase.demo import draw_house
 from eigenphrase.encoders.loading import load_encoder
-from eigenphrase.media.scenes import draw_house
 from eigenphrase.phrases.measures import overlap
 from eigenphrase.phrases.theme import find_theme
 from eigenphrase.vocabulary.terms import subject_text

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from eigenphrase.phrases.merging import merge_through_hypernyms
+from eigenphrase.phrases.hypernyms import merge_through_hypernyms
 from eigenphrase.vocabulary.terms import parents
 from eigenphrase.vocabulary.wordnet import hypernyms
 

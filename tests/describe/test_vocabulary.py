@@ -3,7 +3,7 @@ from importlib import resources
 
 import numpy as np
 
-from eigenphrase.encoders.checkpoint import DEFAULT
+from eigenphrase.encoders.hub import DEFAULT
 from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.encoders.pipeline import encode_texts
 from eigenphrase.vocabulary import terms, vectors, wordnet

@@ -3,12 +3,12 @@
 import numpy as np
 import pytest
 
-from eigenphrase.phrases.candidates import Candidates, Phrase
+from eigenphrase.phrases.candidates import Candidate, Candidates
 from eigenphrase.phrases.truth import trust
 from eigenphrase.phrases.wordings import other_wordings
 
 RED, OTHER = np.eye(8)[:2]
-CANDIDATES = Candidates((Phrase("red", "red car"),), RED[None], RED[None], RED[None])
+CANDIDATES = Candidates((Candidate("red", "red car"),), RED[None], RED[None], RED[None])
 
 
 def reader(bare_word):

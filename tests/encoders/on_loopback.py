@@ -13,10 +13,10 @@ import numpy as np
 import pytest
 
 from eigenphrase import InputError, Model, embed
-from eigenphrase.api.photos import gather
-from eigenphrase.encoders import ray_job
-from eigenphrase.encoders.ray_cluster import connected
-from eigenphrase.encoders.stores import Store
+from eigenphrase.distributed import job
+from eigenphrase.distributed.cluster import connected
+from eigenphrase.distributed.stores import Store
+from eigenphrase.gathering import gather
 from tests.encoders.object_store import serving
 from tests.encoders.tiny import picture, write_photos
 
@@ -102,14 +102,14 @@ class TestOnARunningCluster:
         assert_equals_a_local_run(tmp_path / "e.parquet", photos, model)
 
     def test_a_rerun_does_only_what_is_missing_damaged_or_changed(self, model, tmp_path, monkeypatch):
-        photos, output, run = write_photos(tmp_path / "photos", 120), tmp_path / "e.parquet", ray_job._run
+        photos, output, run = write_photos(tmp_path / "photos", 120), tmp_path / "e.parquet", job._run
 
         def interrupted(*arguments):
             yield from (shard for _, shard in zip(range(2), run(*arguments), strict=False))
             raise KeyboardInterrupt
 
         with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):
-            patch.setattr(ray_job, "_run", interrupted)
+            patch.setattr(job, "_run", interrupted)
             embed(photos, output, model=model, ray="auto")
         with pytest.raises(InputError, match="unfinished"):
             gather(output)
@@ -129,7 +129,7 @@ class TestOnARunningCluster:
         assert len(shards(output)) == len(json.loads((output / "_shards.json").read_text())["shards"])
         assert (output / "notes.txt").exists()
 
-        monkeypatch.setattr(ray_job, "connected", None)  # with nothing left to do, no cluster is needed
+        monkeypatch.setattr(job, "connected", None)  # with nothing left to do, no cluster is needed
         assert len(embed(photos, output, model=model, ray="auto")) == 121
 
     def test_a_killed_worker_s_shard_is_redone_from_an_object_store(self, model, tmp_path):
@@ -151,7 +151,7 @@ class TestOnARunningCluster:
         assert not any(b"secret" in file.read_bytes() for file in (tmp_path / "e.parquet").iterdir())
 
     def test_a_photo_that_always_kills_its_worker_ends_the_job(self, model, tmp_path, monkeypatch):
-        monkeypatch.setattr(ray_job, "_ATTEMPTS", 1)
+        monkeypatch.setattr(job, "_ATTEMPTS", 1)
         with (
             serving({"photos/fatal.png": b"any"}, lambda key: list(kill_our_workers())) as url,
             pytest.raises(InputError, match=r"workers died on .*fatal\.png"),
@@ -161,7 +161,7 @@ class TestOnARunningCluster:
     def test_photos_that_a_worker_cannot_see_stop_the_job_and_are_not_called_bad(self, model, tmp_path):
         unshared = Store(str(tmp_path)), [("only-on-the-driver.png", "stamp")]
         with pytest.raises(InputError, match="every machine must reach it"):
-            ray_job.encode_on_ray("auto", *unshared, model, tmp_path / "e.parquet")
+            job.encode_on_ray("auto", *unshared, model, tmp_path / "e.parquet")
         assert os.listdir(tmp_path / "e.parquet") == []
 
     def test_a_shard_of_only_bad_files_is_listed(self, model, photos, tmp_path):
@@ -174,4 +174,4 @@ class TestOnARunningCluster:
         if cluster.cluster_resources().get("GPU"):
             pytest.skip("this machine has a GPU")
         with pytest.raises(InputError, match="no GPU"):
-            ray_job._resources(cluster, "cuda")
+            job._resources(cluster, "cuda")

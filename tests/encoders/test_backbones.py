@@ -150,7 +150,7 @@ def test_half_precision_stays_close_and_an_overflow_is_an_error(resnet, monkeypa
     assert half.dtype == np.float32 and not np.array_equal(half, exact)
     assert (half * exact).sum(axis=1).min() > 0.999
     transformers.BitImageProcessorPil(**CROPPED, image_std=[1e-6] * 3).save_pretrained(resnet)
-    with pytest.raises(InputError, match="--precision fp32"):
+    with pytest.raises(InputError, match="precision=fp32"):
         embed(PICTURES, model=Model(resnet, precision="fp16"))
 
 

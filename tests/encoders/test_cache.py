@@ -10,10 +10,10 @@ import numpy as np
 import pytest
 from PIL import ImageOps
 
-from eigenphrase.api.photos import gather
 from eigenphrase.encoders import cache, pipeline
 from eigenphrase.encoders.pipeline import View, encode_texts
 from eigenphrase.files import cached_bytes
+from eigenphrase.gathering import gather
 from eigenphrase.media.decoding import decode
 from tests.encoders.tiny import picture, write_photos
 from tests.fakes import PixelEncoder

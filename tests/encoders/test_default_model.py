@@ -6,9 +6,9 @@ import numpy as np
 import pytest
 from PIL import Image, ImageDraw, ImageFont
 
-from eigenphrase.encoders.checkpoint import DEFAULT, WEIGHTS, download_default
+from eigenphrase.encoders.hub import DEFAULT, WEIGHTS, download_default
 from eigenphrase.encoders.loading import Model, load_encoder
-from eigenphrase.encoders.runtime import OnnxEncoder
+from eigenphrase.encoders.onnx.runtime import OnnxEncoder
 
 REFERENCE = np.load(Path(__file__).parent / "stored" / "transformers-outputs.npz")
 
@@ -22,7 +22,9 @@ def encode(tower, precision):
 
 @pytest.mark.parametrize("tower", ["image", "text"])
 def test_fp32_gives_what_transformers_gives(tower, monkeypatch):
-    monkeypatch.setattr("eigenphrase.encoders.runtime.cached_bytes", lambda name, build: build())  # 350 MB
+    monkeypatch.setattr(
+        "eigenphrase.encoders.onnx.runtime.cached_bytes", lambda name, build: build()
+    )  # 350 MB
     np.testing.assert_allclose(encode(tower, "fp32"), REFERENCE[tower], atol=2e-5)
 
 
@@ -45,7 +47,7 @@ def test_int8_reads_pages_of_text_as_fp32_does(monkeypatch):
     fast, exact = (OnnxEncoder(DEFAULT, None, precision) for precision in ("int8", "fp32"))
     pages = [fast.prepare(page_of_text(size)) for size in (11, 20, 36)]
     vectors = fast.encode_images(pages)
-    monkeypatch.setattr("eigenphrase.encoders.runtime.cached_bytes", lambda name, build: build())
+    monkeypatch.setattr("eigenphrase.encoders.onnx.runtime.cached_bytes", lambda name, build: build())
     assert (vectors * exact.encode_images(pages)).sum(axis=1).min() > 0.98
 
 

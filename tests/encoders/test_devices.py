@@ -52,11 +52,11 @@ def test_a_siglip_that_the_graphs_do_not_compute_needs_the_extra(settings, tmp_p
     monkeypatch.setattr(loading, "has_torch", lambda: False)
     with pytest.raises(InputError, match=r"pip install .*\[torch\]"):
         load_encoder(folder)
-    with pytest.raises(InputError, match="without --precision int8"):
+    with pytest.raises(InputError, match="without `precision=int8`"):
         load_encoder(Model(folder, precision="int8"))
 
 
 def test_a_gpu_without_the_extra_names_the_install_command(monkeypatch):
     monkeypatch.setattr(loading, "has_torch", lambda: False)
-    with pytest.raises(InputError, match=r"--device cuda:1 needs .*pip install"):
+    with pytest.raises(InputError, match=r"`device=cuda:1` needs .*pip install"):
         load_encoder(Model(device="CUDA:1"))

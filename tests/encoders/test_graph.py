@@ -3,9 +3,9 @@
 import numpy as np
 import pytest
 
-from eigenphrase.encoders.graph import Graph, _quantised
-from eigenphrase.encoders.merging import Patches
-from eigenphrase.encoders.runtime import _start
+from eigenphrase.encoders.onnx.graph import Graph, _quantised
+from eigenphrase.encoders.onnx.runtime import _start
+from eigenphrase.encoders.onnx.token_merging import Patches
 
 SEEDS = range(5)
 

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 from eigenphrase import InputError
-from eigenphrase.api.photos import gather
+from eigenphrase.gathering import gather
 from eigenphrase.media.decoding import decode
 from eigenphrase.parallel import batches, map_ahead
 from tests.encoders.tiny import picture, write_photos
@@ -120,7 +120,12 @@ def test_a_sample_of_images_in_memory_does_not_depend_on_their_order(encoder):
 
 @pytest.mark.parametrize(
     ("given", "message"),
-    [([], "no photos"), ([b"junk"], "none of the 1"), (7, "not int"), ("s3://bucket/photos", "embed --ray")],
+    [
+        ([], "no photos"),
+        ([b"junk"], "none of the 1"),
+        (7, "not int"),
+        ("s3://bucket/photos", "embed with `ray`"),
+    ],
 )
 def test_input_without_a_photo_says_why(given, message, encoder):
     with pytest.raises(InputError, match=message):

@@ -9,7 +9,8 @@ import pytest
 
 
 @pytest.mark.skipif(not find_spec("ray") or not shutil.which("unshare"), reason="needs Ray and unshare")
-def test_real_clusters_in_a_network_namespace_with_only_loopback(tmp_path):
+def test_real_clusters_in_a_network_namespace_with_only_loopback(tmp_path, monkeypatch):
+    monkeypatch.setenv("RAY_AUTH_TOKEN", "for-tests")  # or Ray makes one in the home folder, and says so
     user = [] if os.getuid() == 0 else ["--map-root-user"]
     python = ["unshare", "--net", *user, "sh", "-c", 'ip link set lo up && exec "$@"', "sh", sys.executable]
     probe = "import socket; assert len(socket.if_nameindex()) == 1"

@@ -9,8 +9,8 @@ import pytest
 
 import eigenphrase
 from eigenphrase import InputError, Model
-from eigenphrase.encoders import runtime
 from eigenphrase.encoders.loading import load_encoder
+from eigenphrase.encoders.onnx import runtime
 from eigenphrase.encoders.pipeline import encode_texts
 from eigenphrase.files import built_folder
 from tests.encoders.tiny import WIDTH, picture, write_siglip

@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from eigenphrase import InputError, embed
-from eigenphrase.encoders.shards import plan_shards
+from eigenphrase.distributed.shards import plan_shards
 from tests.encoders.tiny import picture
 
 
@@ -44,7 +44,7 @@ def test_a_missing_extra_names_its_install_command(cli, photos, tmp_path, monkey
 
 def test_what_workers_cannot_use_is_refused(photos, encoder, tmp_path, monkeypatch):
     pytest.importorskip("pyarrow")
-    monkeypatch.setattr("eigenphrase.encoders.ray_cluster.require_ray", lambda: None)  # none can be started
+    monkeypatch.setattr("eigenphrase.distributed.cluster.require_ray", lambda: None)  # none can be started
     (tmp_path / "file.parquet").touch()
     for given, output, model, message in [
         (photos, "e.npz", None, "ends in .parquet"),

@@ -12,12 +12,12 @@ import numpy as np
 import pytest
 
 from eigenphrase import Embeddings, InputError, embed
-from eigenphrase.api.photos import gather, read_stored
 from eigenphrase.arrays import project, unit
-from eigenphrase.encoders import archive, parquet
 from eigenphrase.encoders.embeddings import Skipped
 from eigenphrase.encoders.protocol import Backbone
+from eigenphrase.gathering import gather, read_stored
 from eigenphrase.media.decoding import decode
+from eigenphrase.storage import npz, parquet
 
 STORED = Path(__file__).parent / "stored"
 BACKBONE = Backbone("example/model", "ab" * 32)
@@ -29,7 +29,7 @@ def output(request, tmp_path, monkeypatch):
         pytest.importorskip("pyarrow")
         monkeypatch.setattr(parquet, "_GROUP_ROWS", 100)
     if request.param == "npz on demand":
-        monkeypatch.setattr(archive, "_IN_MEMORY_BYTES", 1000)
+        monkeypatch.setattr(npz, "_IN_MEMORY_BYTES", 1000)
     return tmp_path / f"e.{request.param.split()[0]}"
 
 
@@ -54,7 +54,7 @@ def test_what_is_written_is_read_back(output):
 def test_reading_parquet_leaves_no_thread_that_could_abort_python_as_it_exits():
     pytest.importorskip("pyarrow")
     script = (
-        "import os, sys; from eigenphrase.encoders import parquet; parquet.require_pyarrow();"
+        "import os, sys; from eigenphrase.storage import parquet; parquet.require_pyarrow();"
         "before = os.listdir('/proc/self/task'); parquet.read_parquet(sys.argv[1]);"
         "print(set(os.listdir('/proc/self/task')) - set(before))"
     )
@@ -91,7 +91,7 @@ def test_rows_are_indexed_as_numpy_indexes_them(output):
 def test_a_big_file_is_never_in_memory_whole(suffix, tmp_path, monkeypatch):
     if suffix == "parquet":
         pytest.importorskip("pyarrow")
-    monkeypatch.setattr(archive, "_IN_MEMORY_BYTES", 1 << 20)
+    monkeypatch.setattr(npz, "_IN_MEMORY_BYTES", 1 << 20)
     truth = embed(planted(60_000, 384), tmp_path / f"big.{suffix}").vectors
     tracemalloc.start()
     try:
@@ -134,7 +134,7 @@ def test_damage_anywhere_is_refused_or_harmless(output):
 
 def test_a_file_from_a_newer_release_asks_for_an_upgrade(output, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(archive, "VERSION", 2)
+        patch.setattr(npz, "VERSION", 2)
         patch.setattr(parquet, "VERSION", 2)
         embed(planted(3), output)
     with pytest.raises(InputError, match="upgrade"):

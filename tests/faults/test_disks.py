@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from eigenphrase import InputError, Model, embed
-from eigenphrase.api.photos import gather
 from eigenphrase.encoders.cache import clear_cache
+from eigenphrase.gathering import gather
 from tests.encoders.tiny import write_photos, write_siglip
 from tests.fakes import PixelEncoder
 from tests.faults.children import linux_only, mount, with_own_mounts

@@ -14,7 +14,7 @@ import numpy as np
 import pytest
 
 from eigenphrase import Model, embed
-from eigenphrase.encoders.checkpoint import _REVISION, DEFAULT, WEIGHTS
+from eigenphrase.encoders.hub import _REVISION, DEFAULT, WEIGHTS
 from tests.encoders.tiny import write_siglip
 
 

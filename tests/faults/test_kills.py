@@ -11,9 +11,9 @@ import pytest
 
 import eigenphrase
 from eigenphrase import embed
-from eigenphrase.api.photos import gather
 from eigenphrase.encoders import cache
 from eigenphrase.files import cached_bytes
+from eigenphrase.gathering import gather
 from tests.encoders.tiny import write_photos
 from tests.fakes import PixelEncoder
 from tests.faults.children import linux_only, start

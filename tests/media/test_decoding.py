@@ -13,9 +13,9 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as arrays
 from PIL import ExifTags, Image, ImageOps
 
+from eigenphrase.demo import draw_house
 from eigenphrase.errors import UnreadablePhoto
 from eigenphrase.media.decoding import decode, thumbnail
-from eigenphrase.media.scenes import draw_house
 
 seeded = settings(derandomize=True, deadline=None, database=None)
 KINDS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF", "PPM", "JPEG2000"]

@@ -7,9 +7,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from PIL import Image
 
+from eigenphrase.collection.finding import find_photos, natural_key
 from eigenphrase.errors import InputError, UnreadablePhoto
 from eigenphrase.media.decoding import decode
-from eigenphrase.media.finding import find_photos, natural_key
 
 pytestmark = pytest.mark.skipif(os.name != "posix", reason="uses POSIX paths, links and pipes")
 

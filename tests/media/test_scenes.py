@@ -3,13 +3,13 @@ from collections import Counter
 import numpy as np
 import pytest
 
+from eigenphrase.demo import draw_house, draw_houses
 from eigenphrase.errors import InputError
-from eigenphrase.media.scenes import draw_house, draw_scenes
 
 
 @pytest.fixture(scope="module")
 def scenes():
-    return draw_scenes(24)
+    return draw_houses(24)
 
 
 def test_every_combination_of_factors_is_drawn_equally_often(scenes):
@@ -23,8 +23,8 @@ def test_no_two_scenes_are_the_same_picture(scenes):
 
 
 def test_a_seed_fixes_the_scenes_whatever_the_count(scenes):
-    assert draw_scenes(3) == scenes[:3]
-    assert draw_scenes(3, seed=1) != scenes[:3]
+    assert draw_houses(3) == scenes[:3]
+    assert draw_houses(3, seed=1) != scenes[:3]
 
 
 def test_each_factor_can_be_read_from_the_pixels(scenes):

@@ -5,8 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from eigenphrase.collection.tables import read_labelled_paths, read_lines, read_paths
 from eigenphrase.errors import InputError
-from eigenphrase.media.tables import read_labelled_paths, read_lines, read_paths, write_csv
+from eigenphrase.report.spreadsheet import write_csv
 
 seeded = settings(
     derandomize=True,

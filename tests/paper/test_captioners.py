@@ -7,9 +7,9 @@ import pytest
 from PIL import Image
 
 from eigenphrase.api.paper import PaperOptions, generate_phrases
-from eigenphrase.api.photos import gather
 from eigenphrase.encoders.captioners import load_captioner
 from eigenphrase.errors import InputError
+from eigenphrase.gathering import gather
 from tests.fakes import PixelEncoder
 
 torch = pytest.importorskip("torch")

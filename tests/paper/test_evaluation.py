@@ -10,8 +10,8 @@ from benchmarks.paper.lineup import draw_questions, write_page
 from benchmarks.paper.methods import Found, centroids, most_frequent, principal_components
 from benchmarks.paper.tables import attribute_accuracy, true_share
 from benchmarks.report_size import chromium, find_chromium
-from eigenphrase.api.photos import gather
 from eigenphrase.arrays import unit
+from eigenphrase.gathering import gather
 from tests.fakes import PixelEncoder
 
 

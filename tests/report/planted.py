@@ -12,7 +12,8 @@ from eigenphrase.results.clustering import Cluster, Clustering
 from eigenphrase.results.comparison import Comparison, Difference, Side
 from eigenphrase.results.description import Axis, Description, Scale
 from eigenphrase.results.states import States
-from eigenphrase.results.timeline import Event, Timeline
+from eigenphrase.results.timeline import Timeline
+from eigenphrase.watching.events import Event
 from tests.fakes import PixelEncoder
 
 

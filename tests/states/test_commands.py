@@ -10,7 +10,7 @@ import pytest
 import eigenphrase
 from eigenphrase.encoders.detail import with_detail, without_detail
 from eigenphrase.encoders.loading import load_encoder
-from eigenphrase.encoders.runtime import OnnxEncoder
+from eigenphrase.encoders.onnx.runtime import OnnxEncoder
 from eigenphrase.results.states import States
 
 

@@ -6,9 +6,9 @@ from sklearn.utils.estimator_checks import check_estimator
 from eigenphrase.arrays import unit
 from eigenphrase.states.auto import AutoClassifier
 from eigenphrase.states.bvm import BasisVectorMetric
+from eigenphrase.states.kernel_ridge import KernelRidge
 from eigenphrase.states.methods import METHODS, make_learner, method_named
 from eigenphrase.states.novelty import fit_familiarity
-from eigenphrase.states.smoother import Smoother
 from tests.states.planted import World
 
 
@@ -82,7 +82,7 @@ def test_held_out_errors_equal_those_of_refitting(seed):
     random = np.random.default_rng(seed)
     points, targets, folds = random.normal(size=(12, 5)), random.normal(size=(12, 3)), np.arange(12) % 4
     kernel = np.exp(points @ points.T / 5)
-    quick = Smoother.nystrom(kernel, np.arange(12)).held_out_errors(targets, 0.1, folds)
+    quick = KernelRidge.nystrom(kernel, np.arange(12)).held_out_errors(targets, 0.1, folds)
     for fold in range(4):
         out = folds == fold
         heights = np.linalg.solve(kernel[~out][:, ~out] + 0.1 * np.eye(9), targets[~out])

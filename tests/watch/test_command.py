@@ -9,7 +9,8 @@ from PIL import Image
 from eigenphrase import watch
 from eigenphrase.report.timeline_plot import timeline_svg
 from eigenphrase.report.timeline_text import event_line, timeline_text
-from eigenphrase.results.timeline import Event, Timeline
+from eigenphrase.results.timeline import Timeline
+from eigenphrase.watching.events import Event
 from tests.watch.clips import door, write_folder
 
 pytestmark = pytest.mark.usefixtures("fake_model")

@@ -7,8 +7,8 @@ from PIL import Image, ImageEnhance
 
 from eigenphrase import learn, watch
 from eigenphrase.media.frames import Frame
-from eigenphrase.states.holding import StateTracker
-from eigenphrase.states.readings import Reading
+from eigenphrase.watching.debounce import StateTracker
+from eigenphrase.watching.observations import Observation
 from tests.watch.clips import Eyes, black, door, learn_door, pictures, story, stranger
 
 FINGER = Image.new("RGB", door("open").size, (150, 40, 30))
@@ -26,7 +26,7 @@ def frames_of(events):
 def follow(probabilities, gap=0.5, ordered=False):
     """The changes that a tracker finds in planted probabilities, as (reading, state)."""
     tracker = StateTracker("abc", lambda reading: (reading.vector, True), 1.5, ordered)
-    readings = (Reading(Frame(n, n * gap, None), None, np.array(p)) for n, p in enumerate(probabilities))
+    readings = (Observation(Frame(n, n * gap, None), None, np.array(p)) for n, p in enumerate(probabilities))
     return [(change.onset.frame.number, change.new) for change in map(tracker.see, readings) if change]
 
 

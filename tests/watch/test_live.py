@@ -14,7 +14,7 @@ import pytest
 from eigenphrase import InputError, watch
 from eigenphrase.media import stream
 from eigenphrase.media.addresses import find_address, without_secrets
-from eigenphrase.media.footage import open_footage
+from eigenphrase.watching.sources import open_footage
 from tests.watch.cameras import PASSWORD
 from tests.watch.clips import door, story
 

@@ -4,7 +4,7 @@ import pytest
 from PIL import Image, ImageDraw, ImageEnhance
 
 from eigenphrase import learn, watch
-from eigenphrase.media.scenes import SIZE, draw_house
+from eigenphrase.demo import SIZE, draw_house
 from tests.watch.clips import pictures, story, write_video
 
 DAY, NIGHT = draw_house("red", False, False, 1), draw_house("red", True, False, 1)

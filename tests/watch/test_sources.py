@@ -12,9 +12,9 @@ from eigenphrase.api.video_examples import examples_from_video
 from eigenphrase.errors import UnreadablePhoto
 from eigenphrase.media.addresses import find_address
 from eigenphrase.media.clock import clock, parse_seconds
-from eigenphrase.media.footage import open_footage
 from eigenphrase.media.region import Region
 from eigenphrase.media.timelapse import capture_time, elapsed
+from eigenphrase.watching.sources import open_footage
 from tests.watch.clips import Eyes, door, learn_door, pictures, story, stranger, write_folder, write_video
 
 DOOR_STORY = [(0, "closed"), (33, "open"), (71, "closed")]

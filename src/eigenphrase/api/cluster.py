@@ -7,10 +7,10 @@ from contextlib import suppress
 import numpy as np
 
 from eigenphrase.api.describe import FEWEST_PHOTOS, MOST_AXES, describe_embeddings, gather_for_words
-from eigenphrase.api.photos import Photos
 from eigenphrase.arrays import Indices, Rows, chunks
 from eigenphrase.encoders.loading import ModelLike
 from eigenphrase.errors import InputError, check_count
+from eigenphrase.gathering import Photos
 from eigenphrase.phrases.grouping import Cells, find_cells
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.tree import Group, grow_tree

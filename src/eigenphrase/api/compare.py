@@ -7,13 +7,13 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from eigenphrase.api.describe import MOST_AXES, gather_for_words, read_words
-from eigenphrase.api.photos import Photos, is_stored, list_sources, read_stored
 from eigenphrase.arrays import Indices, Vector
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import ModelLike
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError, check_count
 from eigenphrase.files import StrPath
+from eigenphrase.gathering import Photos, is_stored, list_sources, read_stored
 from eigenphrase.phrases.bursts import count_copies, find_bursts
 from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.differences import EXAMPLES, Finding, Trial, find_differences, plan_trial
@@ -47,7 +47,7 @@ def compare(
     if not 0 < alpha < 1:
         raise InputError(f"alpha is a chance between 0 and 1, such as 0.05, not {alpha:g}")
     if same_above is not None and not 0 < same_above <= 1:
-        raise InputError(f"--same-above is a cosine between 0 and 1, such as 0.98, not {same_above:g}")
+        raise InputError(f"`same_above` is a cosine between 0 and 1, such as 0.98, not {same_above:g}")
     words, names = read_words(words), (_name(a, "A"), _name(b, "B"))
     sets, encoder = _gather_both(a, b, model)
     read = functools.partial(text_vectors, encoder=encoder)
@@ -111,7 +111,7 @@ def _check_enough(trial: Trial, sets: Sequence[Embeddings], alpha: float) -> Non
     distinct = [int(trial.in_a.sum()), int((~trial.in_a).sum())]
     advice = "it takes about 8 a side"
     if sum(distinct) < len(sets[0]) + len(sets[1]):
-        advice += "; near-duplicates count once, and with --same-above 1 only exact copies do"
+        advice += "; near-duplicates count once, and with `same_above=1` only exact copies do"
     raise InputError(
         f"too few distinct photos to compare: {distinct[0]:,} of {len(sets[0]):,} in A and "
         f"{distinct[1]:,} of {len(sets[1]):,} in B ({advice})"

@@ -8,15 +8,15 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eigenphrase.api.photos import Photos, Sample, gather, read_stored
 from eigenphrase.arrays import Matrix, Vector, project
+from eigenphrase.collection.tables import read_lines
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.encoders.pipeline import encode_texts
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError, check_count
 from eigenphrase.files import StrPath
-from eigenphrase.media.tables import read_lines
+from eigenphrase.gathering import Photos, Sample, gather, read_stored
 from eigenphrase.phrases.axes import explained_variance
 from eigenphrase.phrases.measures import mean_and_covariance
 from eigenphrase.phrases.principal import PrincipalPhrases, principal_phrases
@@ -68,7 +68,7 @@ def describe(
     if method == "paper" and (words or axes):
         raise InputError("the paper's method writes its own phrases: it takes no words and no fixed axes")
     if method == "fast" and paper:
-        raise InputError("the paper's constants need --method paper")
+        raise InputError("the paper's constants need `method=paper`")
 
     embeddings, encoder = gather_for_words(photos, model, sample, seed)
     if method == "paper":

@@ -3,15 +3,16 @@
 import os
 from pathlib import Path
 
-from eigenphrase.api.photos import Photos, gather, is_stored, list_sources, warn_of
-from eigenphrase.encoders.archive import write_npz
+from eigenphrase.collection.finding import is_url
+from eigenphrase.distributed.stores import list_files, list_objects
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import Model, ModelLike
-from eigenphrase.encoders.parquet import read_parquet, require_pyarrow, write_parquet
-from eigenphrase.encoders.rows import StoredRows
-from eigenphrase.encoders.stores import is_url, list_files, list_objects
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath, check_writable
+from eigenphrase.gathering import Photos, gather, is_stored, list_sources, warn_of
+from eigenphrase.storage.npz import write_npz
+from eigenphrase.storage.parquet import read_parquet, require_pyarrow, write_parquet
+from eigenphrase.storage.rows import StoredRows
 
 
 def embed(
@@ -26,7 +27,7 @@ def embed(
     if ray is not None:
         return _embed_on_ray(photos, target, model, ray.strip())
     if is_stored(photos) and isinstance(model, Model) and model != Model(model.name):
-        raise InputError("stored embeddings are only copied: give the photos to use --device or --precision")
+        raise InputError("stored embeddings are only copied: give the photos to use `device` or `precision`")
     if target:
         check_writable(target)
     embeddings = gather(photos, model)
@@ -53,14 +54,14 @@ def _is_parquet(target: Path) -> bool:
 
 
 def _embed_on_ray(photos: Photos, target: Path | None, model: ModelLike, address: str) -> Embeddings:
-    from eigenphrase.encoders.ray_cluster import require_ray
-    from eigenphrase.encoders.ray_job import encode_on_ray
+    from eigenphrase.distributed.cluster import require_ray
+    from eigenphrase.distributed.job import encode_on_ray
 
     if target is None or not _is_parquet(target):
-        raise InputError("--ray writes a folder of Parquet shards: give an output that ends in .parquet")
+        raise InputError("`ray` writes a folder of Parquet shards: give an output that ends in .parquet")
     if target.is_file():
         raise InputError(
-            f"--ray writes a folder of shards, and {target} is a file: move it or choose another name"
+            f"`ray` writes a folder of shards, and {target} is a file: move it or choose another name"
         )
     check_writable(target / "shard" if target.is_dir() else target)
     if model is None or isinstance(model, str | os.PathLike):

@@ -8,26 +8,26 @@ from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
-from eigenphrase.api.photos import Photos, gather, is_stored, list_sources, read_stored
 from eigenphrase.arrays import Indices, Matrix
+from eigenphrase.collection.finding import LISTS, natural_key, visible_entries
+from eigenphrase.collection.tables import read_labelled_paths
 from eigenphrase.encoders.detail import with_detail, without_detail
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import ModelLike, load_encoder
-from eigenphrase.encoders.pipeline import View
+from eigenphrase.encoders.pipeline import cropping
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath
+from eigenphrase.gathering import Photos, gather, is_stored, list_sources, read_stored
 from eigenphrase.media.decoding import Source
-from eigenphrase.media.finding import LISTS, natural_key, visible_entries
 from eigenphrase.media.formats import has_photo_extension
 from eigenphrase.media.region import Region
-from eigenphrase.media.tables import read_labelled_paths
 from eigenphrase.states.names import states_of
 
 Examples: TypeAlias = StrPath | Embeddings | Mapping[str, Photos]
 T = TypeVar("T")
 
 _SPLITS = frozenset({"train", "training", "test", "testing", "val", "valid", "validation"})
-_FORMS = "a folder with one folder a state, a CSV of path and state, or a video with --at"
+_FORMS = "a folder with one folder a state, a CSV of path and state, or a video with `at`"
 
 log = logging.getLogger(__name__)
 
@@ -40,10 +40,6 @@ class Labelled:
     """Each photo's place in `states`."""
     detailed: Matrix | None = None
     """Each photo's embedding followed by its detail."""
-
-
-def cropping(region: Region | None) -> View | None:
-    return View(f"region {region}", region.crop) if region else None
 
 
 def gather_examples(

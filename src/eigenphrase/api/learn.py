@@ -1,23 +1,21 @@
 """`learn`: the states of a thing, from a few photos of each."""
 
+import functools
 import os
 from collections.abc import Sequence
 
-import numpy as np
-
 from eigenphrase.api.examples import Examples, gather_examples
-from eigenphrase.arrays import Matrix
-from eigenphrase.encoders.checkpoint import DEFAULT
 from eigenphrase.encoders.detail import with_detail
+from eigenphrase.encoders.hub import DEFAULT
 from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.encoders.pipeline import encode_texts
-from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath, check_writable
 from eigenphrase.media.region import Region
-from eigenphrase.results.states import DetailScorer, States
+from eigenphrase.results.states import States
 from eigenphrase.states.methods import method_named
-from eigenphrase.states.names import in_order, mean_something, nouns_of, prompts
+from eigenphrase.states.model import DetailScorer
+from eigenphrase.states.names import in_order, name_vectors, nouns_of
 from eigenphrase.states.novelty import fit_familiarity
 from eigenphrase.states.scorer import Scorer
 
@@ -60,7 +58,8 @@ def learn(
     vectors, labels, detail_scorer = labelled.photos.vectors[:], labelled.labels, None
     if method == "auto":
         encoder = load_encoder(model, labelled.photos.backbone, by="the embeddings file")
-        names = name_vectors(labelled.states, object, encoder)
+        embed = functools.partial(encode_texts, encoder=encoder)
+        names = name_vectors(labelled.states, object, embed) if encoder.reads_text else None
         # Two states are in order whatever one says, and gain nothing from it.
         places = [*map(ordered.index, labelled.states)] if ordered and len(ordered) > 2 else None
         plain = best = train_auto(vectors, labels, names, vectors.shape[1], places)
@@ -93,15 +92,6 @@ def learn(
     if output is not None:
         learned.save(output)
     return learned
-
-
-def name_vectors(states: Sequence[str], object: str | None, encoder: Encoder) -> Matrix | None:
-    """A text vector for each state, if the names and the backbone allow it."""
-    if not (encoder.reads_text and mean_something(states)):
-        return None
-    texts = prompts(states, object)
-    vectors = encode_texts([text for readings in texts for text in readings], encoder)
-    return np.asarray(vectors.reshape(len(states), len(texts[0]), -1).mean(axis=1))
 
 
 def _from_video(video: Examples, at: Sequence[str]) -> Examples:

@@ -1,4 +1,4 @@
-"""`describe --method paper`: the caption head, the backbone and the decoder joined."""
+"""`describe` by the paper's method: the caption head, the backbone and the decoder joined."""
 
 import dataclasses
 import functools
@@ -18,9 +18,9 @@ from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError, UnreadablePhoto, missing_extra
 from eigenphrase.phrases.decoder import (
     Decoding,
+    EmbedPhrases,
+    GeneratedPhrase,
     Head,
-    Phrase,
-    Reader,
     Words,
     average_phrase,
     principal_phrases,
@@ -107,11 +107,11 @@ def require_extra() -> None:
 def decode_set(
     embeddings: Embeddings,
     captioner: Captioner,
-    read: Reader,
+    read: EmbedPhrases,
     k: int,
     options: PaperOptions,
     theme: str | None = None,
-) -> tuple[Words, list[Phrase]]:
+) -> tuple[Words, list[GeneratedPhrase]]:
     """The average phrase and the principal phrases, from any caption head."""
     head = start_head(embeddings, captioner, options)
     given = tuple((theme or "").lower().split())

@@ -6,10 +6,10 @@ from contextlib import closing
 
 from PIL import Image
 
+from eigenphrase.collection.tables import state_key
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath
 from eigenphrase.media.clock import parse_seconds
-from eigenphrase.media.tables import state_key
 from eigenphrase.media.video import Video
 
 _FEWEST_IN_A_SPAN, _MOST_IN_A_SPAN = 3, 10

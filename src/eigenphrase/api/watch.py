@@ -1,37 +1,32 @@
 """`watch`: the moments at which a video, a camera or a time-lapse changes state."""
 
-import io
-import logging
 import math
 import os
 from collections import deque
-from collections.abc import Generator, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
-from eigenphrase.api.looking import Looker
-from eigenphrase.api.trackers import known_names, learnt_tracker, named_tracker, scene_tracker
 from eigenphrase.encoders.detail import with_detail
 from eigenphrase.encoders.loading import ModelLike, load_encoder
-from eigenphrase.errors import InputError, UnreadablePhoto
+from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath
 from eigenphrase.media.clock import parse_seconds
-from eigenphrase.media.footage import FootageLike, open_footage
-from eigenphrase.media.frames import Footage, Frame
+from eigenphrase.media.frames import Footage
 from eigenphrase.media.region import Region
-from eigenphrase.progress import track
 from eigenphrase.results.states import States
-from eigenphrase.results.timeline import Event, Timeline
-from eigenphrase.states.readings import Change, Reading, Tracker
+from eigenphrase.results.timeline import Timeline
+from eigenphrase.watching.events import Event
+from eigenphrase.watching.loop import PICTURE_SIZE, FrameLoop
+from eigenphrase.watching.observations import Tracker
+from eigenphrase.watching.sampler import Sampler
+from eigenphrase.watching.sources import FootageLike, open_footage
+from eigenphrase.watching.trackers import known_names, learnt_tracker, named_tracker, scene_tracker
 
 HOLD = 1.5
 """Seconds: longer than a hand takes to pass, and shorter than a car does."""
 _HOLD_WITHOUT_TIMES = 1.0
-_PICTURE_SIZE = 480
 _EVENTS_WITH_PICTURES, _LIVE_EVENTS = 200, 10_000
-
-log = logging.getLogger(__name__)
 
 
 def watch(
@@ -73,21 +68,21 @@ def watch(
     else:
         encoder = load_encoder(model)
 
-    footage = open_footage(source, fps, retry, at_least=None if region else _PICTURE_SIZE)
+    footage = open_footage(source, fps, retry, at_least=None if region else PICTURE_SIZE)
     try:
         if hold is None:
             hold = HOLD if footage.timed else _HOLD_WITHOUT_TIMES
-        looker = Looker(encoder, region, hold, every_frame)
+        sampler = Sampler(encoder, region, hold, every_frame)
         if learned is not None:
             tracker = learnt_tracker(learned, hold)
         elif names:
             tracker = named_tracker(names, object, encoder, hold)
         else:
-            tracker = scene_tracker(looker, encoder, hold)
+            tracker = scene_tracker(sampler, encoder, hold)
     except BaseException:
         footage.close()
         raise
-    return Watch(footage, looker, tracker, hold, names, progress)
+    return Watch(footage, sampler, tracker, hold, names, progress)
 
 
 class Watch(Iterator[Event]):
@@ -96,16 +91,16 @@ class Watch(Iterator[Event]):
     def __init__(
         self,
         footage: Footage,
-        looker: Looker,
+        sampler: Sampler,
         tracker: Tracker,
         hold: float,
         states: tuple[str, ...],
         progress: bool,
     ) -> None:
         self.live, self.timed = footage.live, footage.timed
-        self._footage, self._looker, self._hold, self._states = footage, looker, hold, states
-        self._follower = _Follower(footage, looker, tracker)
-        self._coming = self._follower.events(progress)
+        self._footage, self._sampler, self._hold, self._states = footage, sampler, hold, states
+        self._loop = FrameLoop(footage, sampler, tracker)
+        self._coming = self._loop.events(progress)
         self._events: deque[Event] = deque(maxlen=_LIVE_EVENTS if footage.live else None)
         self._count = 0
 
@@ -122,13 +117,13 @@ class Watch(Iterator[Event]):
         """All that was seen. With `wait`, it first watches to the end, which a camera never reaches."""
         if wait:
             deque(self, maxlen=0)
-        latest = self._follower.latest
+        latest = self._loop.latest
         return Timeline(
             self._footage.name,
             tuple(self._events),
             latest.time if latest else 0.0,
             latest.number + 1 if latest else 0,
-            self._looker.encoded,
+            self._sampler.encoded,
             self._hold,
             self._states,
             self.timed,
@@ -145,59 +140,6 @@ class Watch(Iterator[Event]):
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-class _Follower:
-    """Runs the footage past the tracker. It is apart so that a dropped `Watch` frees its camera at once."""
-
-    def __init__(self, footage: Footage, looker: Looker, tracker: Tracker) -> None:
-        self.latest: Frame | None = None
-        self._footage, self._looker, self._tracker = footage, looker, tracker
-
-    def events(self, progress: bool) -> Generator[Event, None, None]:
-        footage, first = self._footage, None
-        with closing(footage), closing(footage.frames(self._looker.step)) as frames:
-            shown = track(frames, "Watching", footage.length if progress and not footage.live else 0)
-            for reading in self._looker.readings(shown, footage.live):
-                first, self.latest = first or reading.frame, reading.frame
-                if change := self._tracker.see(reading):
-                    yield self._event(change, first)
-        if first is None:
-            raise InputError(footage.broken or f"there are no frames to read in {footage.name}")
-        while change := self._tracker.finish():
-            yield self._event(change, first)
-        if footage.broken:
-            log.warning("%s", footage.broken)
-
-    def _event(self, change: Change, first: Frame) -> Event:
-        if change.old is None:
-            frame, words = first, f"starts as {change.new}"
-        else:
-            frame, words = self._looker.first_frame_of(change), change.words or f"{change.old} → {change.new}"
-        return Event(
-            frame.number,
-            frame.time,
-            change.old,
-            change.new,
-            change.confidence,
-            words,
-            frame.taken,
-            frame.path,
-            self._picture(change.before),
-            self._picture(change.after),
-        )
-
-    def _picture(self, reading: Reading | None) -> bytes | None:
-        if reading is None:
-            return None
-        try:
-            picture = self._looker.picture(reading.frame)
-        except UnreadablePhoto:  # a camera may tidy its folder as it goes
-            return None
-        picture.thumbnail((_PICTURE_SIZE, _PICTURE_SIZE))
-        file = io.BytesIO()
-        picture.save(file, "WEBP", quality=75, method=0)
-        return file.getvalue()
 
 
 def _seconds(given: float | str | None, what: str) -> float | None:

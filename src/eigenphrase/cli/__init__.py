@@ -5,6 +5,7 @@ A command's module imports only Typer at the top, so that `--help` does not wait
 
 import io
 import logging
+import re
 import sys
 import warnings
 from collections.abc import Sequence
@@ -21,6 +22,8 @@ from eigenphrase.cli.embed import embed
 from eigenphrase.cli.learn import learn
 from eigenphrase.cli.watch import watch
 from eigenphrase.errors import InputError
+
+_PARAMETER = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
 
 app = typer.Typer(
     help="Say in words what is in a set of photos, and learn and watch the state of a thing.",
@@ -55,4 +58,13 @@ class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         from eigenphrase.report.terminal import printable
 
-        print(printable(record.getMessage()), file=sys.stderr)
+        print(printable(_PARAMETER.sub(_as_flag, record.getMessage())), file=sys.stderr)
+
+
+def _as_flag(parameter: re.Match[str]) -> str:
+    """The library's `same_above=1` is --same-above 1 here."""
+    flag = "--" + parameter[1].replace("_", "-")
+    commands = getattr(typer.main.get_command(app), "commands", {}).values()
+    if any(flag in option.opts for command in commands for option in command.params):
+        return f"{flag} {parameter[2]}" if parameter[2] else flag
+    return parameter[0]

@@ -12,10 +12,10 @@ def demo(
     """Draw small scenes with known factors, and describe them."""
     import logging
 
-    from eigenphrase.media.scenes import draw_scenes
+    from eigenphrase.demo import draw_houses
 
     check_outputs([report])
-    images = [scene.image for scene in draw_scenes()]
+    images = [scene.image for scene in draw_houses()]
     logging.getLogger(__name__).info(
         "Drew %d houses: red, blue or yellow; by day or night; on snow or grass.",
         len(images),

@@ -37,8 +37,8 @@ def one_input(photos: list[str]) -> str | list[str]:
     """The one PHOTOS, or else the photos in several: a shell makes those of a glob that is not quoted."""
     if len(photos) == 1:
         return photos[0]
-    from eigenphrase.api.photos import is_stored
-    from eigenphrase.media.finding import LISTS, find_among
+    from eigenphrase.collection.finding import LISTS, find_among
+    from eigenphrase.gathering import is_stored
     from eigenphrase.media.formats import has_photo_extension
 
     alone = [path for path in photos if is_stored(path) or path.lower().endswith(LISTS)]

@@ -1,1 +1,1 @@
-"""Pixels and text in, unit vectors out."""
+"""From pixels and texts to vectors: the protocol, its back ends and the cache."""

@@ -18,7 +18,7 @@ import numpy as np
 
 from eigenphrase.arrays import Vector
 from eigenphrase.errors import InputError
-from eigenphrase.files import built_folder, cache_folder, seal, unseal
+from eigenphrase.files import built_folder, cache_folder, file_stamp, seal, unseal
 
 FILE = "vectors-1.sqlite"
 _SAVE_EVERY_SECONDS = 1.0
@@ -64,7 +64,7 @@ class Cache:
         """The SHA-256 of a file that has not changed since it was last read, without reading it."""
         stored = self._get(_key("file", os.fsencode(os.path.abspath(path))))
         with contextlib.suppress(OSError, ValueError):
-            if stored and stored[32:] == signature(os.stat(path)):
+            if stored and stored[32:] == file_stamp(os.stat(path)).encode():
                 return stored[:32]
         return None
 
@@ -77,7 +77,7 @@ class Cache:
             settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS
             digest = hashlib.file_digest(file, "sha256").digest()
         if settled:
-            self._put(_key("file", os.fsencode(os.path.abspath(path))), digest + signature(status))
+            self._put(_key("file", os.fsencode(os.path.abspath(path))), digest + file_stamp(status).encode())
         return digest
 
     def _get(self, key: bytes) -> bytes | None:
@@ -155,11 +155,6 @@ def clear_cache() -> None:
             shutil.rmtree(built_folder())
     except OSError as error:
         raise InputError(f"cannot clear the cache in {cache_folder()}: {error.strerror or error}") from error
-
-
-def signature(status: os.stat_result) -> bytes:
-    """What changes when a file does. The change time catches edits that put the modification time back."""
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns} {status.st_ino}".encode()
 
 
 def _database_files() -> list[Path]:

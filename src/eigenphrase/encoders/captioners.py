@@ -17,8 +17,7 @@ import numpy as np
 from PIL import Image
 
 from eigenphrase.arrays import Matrix, Pixels
-from eigenphrase.encoders.checkpoint import read_config
-from eigenphrase.encoders.hub import download, has_weights, no_safetensors, weight_files
+from eigenphrase.encoders.hub import download, has_weights, no_safetensors, read_config, weight_files
 from eigenphrase.encoders.pipeline import encode_photos
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.errors import InputError, UnreadablePhoto

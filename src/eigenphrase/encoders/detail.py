@@ -7,8 +7,8 @@ import numpy as np
 
 from eigenphrase.arrays import Matrix, Pixels, Vector, unit
 from eigenphrase.encoders.embeddings import Embeddings
+from eigenphrase.encoders.onnx.runtime import OnnxEncoder
 from eigenphrase.encoders.protocol import Encoder
-from eigenphrase.encoders.runtime import OnnxEncoder
 
 # Raise this whenever a change to `activity` or `_summary` changes what a vector means.
 _VERSION = 1

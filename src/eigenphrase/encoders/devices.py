@@ -30,9 +30,9 @@ def choose_device(device: str, precision: str) -> str:
     if device == "auto":
         device = "cpu" if precision == "int8" else _best_device()
     if precision == "int8" and device != "cpu":
-        raise InputError(f"int8 runs on the CPU only: on {device}, choose --precision fp16 or fp32")
+        raise InputError(f"int8 runs on the CPU only: on {device}, choose `precision=fp16` or fp32")
     if precision == "fp16" and device == "cpu":
-        raise InputError("fp16 needs a GPU: on the CPU, leave --precision out or choose fp32")
+        raise InputError("fp16 needs a GPU: on the CPU, leave `precision` out or choose fp32")
     return device
 
 

@@ -5,10 +5,17 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
-from eigenphrase.encoders.checkpoint import WEIGHTS, read_config
+from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.errors import InputError
 
+DEFAULT = Backbone(
+    "google/siglip2-base-patch16-224", "612923381c76ec5a9bed335d1c48827e3f2e506ac31b044b63b2031fadee6a0b"
+)
+WEIGHTS = "model.safetensors"
+FILES = ("config.json", "tokenizer.json", WEIGHTS)
+_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"
 PREPROCESSING = ("preprocessor_config.json", "processor_config.json")
 _VOCABULARIES = ("tokenizer.json", "vocab.json", "vocab.txt")
 SETTINGS = (
@@ -18,6 +25,31 @@ SETTINGS = (
 _INDEX = f"{WEIGHTS}.index.json"
 
 log = logging.getLogger(__name__)
+
+
+def download_default() -> Path:
+    """The default model's folder in Hugging Face's cache. Once it is there, the network is never touched."""
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    found = [try_to_load_from_cache(DEFAULT.name, name, revision=_REVISION) for name in FILES]
+    if not all(isinstance(path, str) for path in found):
+        log.warning("downloading %s (1.5 GB, once)", DEFAULT.name)
+        try:
+            found = [hf_hub_download(DEFAULT.name, name, revision=_REVISION, token=False) for name in FILES]
+        except Exception as error:  # the HTTP client, the hub and the disk each have their own errors
+            raise InputError(
+                f"could not download {DEFAULT.name} ({type(error).__name__}): check the connection and "
+                f"1.5 GB of free disk and run again, or copy {', '.join(FILES)} from "
+                f"https://huggingface.co/{DEFAULT.name} into a folder and pass it as `model`"
+            ) from error
+    return Path(str(found[0])).parent
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    try:
+        return dict(json.loads((folder / "config.json").read_bytes()))
+    except (OSError, ValueError, TypeError) as error:
+        raise InputError(f"{folder} is not a model folder: it has no readable config.json") from error
 
 
 def weight_files(folder: Path) -> list[str]:

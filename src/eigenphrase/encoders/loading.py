@@ -8,20 +8,22 @@ from pathlib import Path
 from typing import TypeAlias
 
 from eigenphrase.encoders.cache import Cache
-from eigenphrase.encoders.checkpoint import DEFAULT, fits_graphs, read_config
 from eigenphrase.encoders.devices import choose_device, has_torch
-from eigenphrase.encoders.families import family_of
 from eigenphrase.encoders.hub import (
+    DEFAULT,
     SETTINGS,
     download,
     has_tokenizer,
     has_weights,
     no_safetensors,
+    read_config,
     weight_files,
 )
+from eigenphrase.encoders.onnx.checkpoint import fits_graphs
+from eigenphrase.encoders.onnx.runtime import OnnxEncoder
 from eigenphrase.encoders.protocol import Backbone, Encoder
-from eigenphrase.encoders.pytorch import TorchEncoder
-from eigenphrase.encoders.runtime import OnnxEncoder
+from eigenphrase.encoders.torch.encoder import TorchEncoder
+from eigenphrase.encoders.torch.families import family_of
 from eigenphrase.errors import InputError, missing_extra
 from eigenphrase.files import StrPath, cache_folder
 
@@ -57,7 +59,7 @@ def load_encoder(model: ModelLike = None, recorded: Backbone | None = None, by: 
     if recorded and encoder.backbone.fingerprint != recorded.fingerprint:
         raise InputError(
             f"{by} was made with the model {recorded.name}, and {encoder.backbone.name} has other weights: "
-            "pass that model as --model, or make the file again"
+            "pass that model as `model`, or make the file again"
         )
     return encoder
 
@@ -93,9 +95,9 @@ def _check(name: str, device: str, precision: str, folder: Path | None) -> None:
     if _runs_on_onnx(folder, device):
         return
     if precision == "int8":
-        raise InputError(f"int8 is for SigLIP models of the base size: run {name} without --precision int8")
+        raise InputError(f"int8 is for SigLIP models of the base size: run {name} without `precision=int8`")
     if not has_torch():
-        raise missing_extra("torch", f"the model {name}" if device == "cpu" else f"--device {device}")
+        raise missing_extra("torch", f"the model {name}" if device == "cpu" else f"`device={device}`")
 
 
 def _runs_on_onnx(folder: Path | None, device: str) -> bool:

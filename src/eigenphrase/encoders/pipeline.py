@@ -10,10 +10,12 @@ import numpy as np
 from PIL import Image
 
 from eigenphrase.arrays import Matrix, Pixels, Vector
-from eigenphrase.encoders.cache import Cache, signature
+from eigenphrase.encoders.cache import Cache
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError, UnreadablePhoto
+from eigenphrase.files import file_stamp
 from eigenphrase.media.decoding import Source, decode
+from eigenphrase.media.region import Region
 from eigenphrase.parallel import batches, cores, map_ahead
 from eigenphrase.progress import track
 
@@ -31,6 +33,10 @@ class View:
     """Gets the upright photo; may raise `UnreadablePhoto`."""
     full_size: bool = True
     """Whether it needs the photo's own pixel coordinates, which rules out decoding at reduced size."""
+
+
+def cropping(region: Region | None) -> View | None:
+    return View(f"region {region}", region.crop) if region else None
 
 
 @dataclass(frozen=True)
@@ -58,7 +64,7 @@ def encode_photos(
             source, digest, before = sources[row], None, None
             try:
                 if path := _file(source):
-                    before, digest = signature(os.stat(path)), cache.digest(path)
+                    before, digest = file_stamp(os.stat(path)), cache.digest(path)
                     if is_cached(row, digest):
                         return None
                 image = decode(source, at_least=None if view and view.full_size else encoder.image_size)
@@ -66,7 +72,7 @@ def encode_photos(
                     digest = hashlib.sha256(f"{image.size}".encode() + image.tobytes()).digest()
                     if is_cached(row, digest):
                         return None
-                elif signature(os.stat(path)) != before:
+                elif file_stamp(os.stat(path)) != before:
                     digest = None
                 return _Photo(row, digest, encoder.prepare(view.apply(image) if view else image))
             except UnreadablePhoto as error:

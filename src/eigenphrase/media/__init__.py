@@ -1,1 +1,1 @@
-"""Files in, pixels out: finding photos, reading lists of them, and decoding them."""
+"""Pixels from files and streams."""

@@ -13,8 +13,8 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenphrase.arrays import Mask, Matrix, Vector, unit
-from eigenphrase.phrases.theme import UNNAMED, Reader, Theme, best_below, find_theme
+from eigenphrase.arrays import EmbedTexts, Mask, Matrix, Vector, unit
+from eigenphrase.phrases.theme import UNNAMED, Theme, best_below, find_theme
 from eigenphrase.vocabulary.terms import (
     ANYTHING,
     Section,
@@ -38,7 +38,7 @@ _SAYS_PHOTO = re.compile(r"\b(photo|picture|image)")
 
 
 @dataclass(frozen=True)
-class Phrase:
+class Candidate:
     term: str
     text: str
     """What the model reads."""
@@ -53,7 +53,7 @@ class Phrase:
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
-    phrases: tuple[Phrase, ...]
+    phrases: tuple[Candidate, ...]
     directions: Matrix
     """(m, d): each phrase's vector less the theme's."""
     general: Matrix
@@ -97,7 +97,7 @@ class Candidates:
 
 
 def find_candidates(
-    photos: Matrix, theme: Theme, read: Reader, words: Sequence[str] = (), exact: bool = True
+    photos: Matrix, theme: Theme, read: EmbedTexts, words: Sequence[str] = (), exact: bool = True
 ) -> Candidates:
     """The phrases that might be true of some of the (n, d) `photos`, the user's `words` among them.
 
@@ -120,7 +120,7 @@ def find_candidates(
 
     as_subject = read([subject_text(context)])[0]
     attributes, added = _attributes(sections, context, read)
-    phrases = [Phrase(terms[i], subject_text(terms[i]), subject=i) for i in nouns] + attributes
+    phrases = [Candidate(terms[i], subject_text(terms[i]), subject=i) for i in nouns] + attributes
     general = np.concatenate([names[nouns], unit(as_subject + added)]) - as_subject
     candidates = Candidates(tuple(phrases), general, general, names)
     if exact:
@@ -128,10 +128,10 @@ def find_candidates(
     return _with_words(candidates, words, context, read) if words else candidates
 
 
-def _attributes(sections: list[Section], context: str, read: Reader) -> tuple[list[Phrase], Matrix]:
+def _attributes(sections: list[Section], context: str, read: EmbedTexts) -> tuple[list[Candidate], Matrix]:
     pairs = [(section, attribute) for section in sections for attribute in section.attributes]
     phrases = [
-        Phrase(a.term, a.text(context), section.name, a.opposite, rival_only=a.rival_only, rare=a.rare)
+        Candidate(a.term, a.text(context), section.name, a.opposite, rival_only=a.rival_only, rare=a.rare)
         for section, a in pairs
     ]
     texts = [(attribute.text(section.example), section.example) for section, attribute in pairs]
@@ -143,12 +143,12 @@ def _bare(text: str, theme: str) -> str:
     return subject_text(theme) if _SAYS_PHOTO.search(text) else theme
 
 
-def _directions(texts: Sequence[str], context: str, read: Reader) -> Matrix:
+def _directions(texts: Sequence[str], context: str, read: EmbedTexts) -> Matrix:
     vectors = read([*texts, *(_bare(text, context) for text in texts)])
     return vectors[: len(texts)] - vectors[len(texts) :]
 
 
-def _read_in_context(candidates: Candidates, photos: Matrix, context: str, read: Reader) -> Candidates:
+def _read_in_context(candidates: Candidates, photos: Matrix, context: str, read: EmbedTexts) -> Candidates:
     """Reads the attributes with the best evidence so far; the rest stay only as rivals."""
     second_best: Vector = np.partition(candidates.evidence(photos), -min(2, len(photos)), axis=0)[
         -min(2, len(photos))
@@ -165,9 +165,9 @@ def _read_in_context(candidates: Candidates, photos: Matrix, context: str, read:
     return replace(candidates, phrases=tuple(phrases), directions=directions)
 
 
-def _with_words(candidates: Candidates, words: Sequence[str], context: str, read: Reader) -> Candidates:
+def _with_words(candidates: Candidates, words: Sequence[str], context: str, read: EmbedTexts) -> Candidates:
     """A user's term may be a subject or an attribute, so it is tried as both."""
-    own = [Phrase(word, text) for word in words for text in (subject_text(word), f"{word} {context}")]
+    own = [Candidate(word, text) for word in words for text in (subject_text(word), f"{word} {context}")]
     directions = _directions([phrase.text for phrase in own], context, read)
     return Candidates(
         (*candidates.phrases, *own),

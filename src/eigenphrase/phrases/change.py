@@ -10,10 +10,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.arrays import Matrix, Vector
-from eigenphrase.phrases.theme import Reader, name_scores
-from eigenphrase.states.readings import Words
-from eigenphrase.states.scorer import softmax
+from eigenphrase.arrays import EmbedTexts, Matrix, Vector, softmax
+from eigenphrase.phrases.theme import name_scores
 from eigenphrase.vocabulary.terms import (
     Section,
     ancestors,
@@ -47,8 +45,24 @@ _MOST_OF_THE_PICTURE = 0.6
 _DARKER, _MUCH_DARKER, _PLAINER = 1.5, 3.0, 1.5
 
 
+@dataclass(frozen=True)
+class ChangeWords:
+    """A change of scene in words."""
+
+    before: str
+    after: str
+    phrase: str
+    undoing: str
+    """The phrase for the opposite change."""
+    fleeting: bool = False
+    """Whether what came is a thing that mostly just passes: a hand."""
+
+    def reversed(self) -> "ChangeWords":
+        return ChangeWords(self.after, self.before, self.undoing, self.phrase)
+
+
 @dataclass(frozen=True, eq=False)
-class Sight:
+class ChangedPart:
     """The part of the picture that changed, on one side of the change."""
 
     vector: Vector
@@ -58,7 +72,9 @@ class Sight:
     """Its mean brightness."""
 
 
-def describe_change(before: Sight, after: Sight, share: float, read: Reader) -> Words | None:
+def describe_change(
+    before: ChangedPart, after: ChangedPart, share: float, read: EmbedTexts
+) -> ChangeWords | None:
     """`share` is how much of the picture changed. The pixels must agree with whatever the model says."""
     names = name_scores(np.stack([before.vector, after.vector]), read)
     shared, is_wide = names.min(axis=0), share >= _MOST_OF_THE_PICTURE
@@ -77,7 +93,7 @@ def describe_change(before: Sight, after: Sight, share: float, read: Reader) -> 
     return _attribute_change(before, after, subject, questions, read) if subject_stays else None
 
 
-def presence_judge(names: Sequence[str], read: Reader) -> Callable[[Vector], Vector] | None:
+def presence_judge(names: Sequence[str], read: EmbedTexts) -> Callable[[Vector], Vector] | None:
     """For a pair of names such as "car" and "no car": from an embedding, the probability of each.
 
     The model reads "no car" much as it reads "car". So a thing counts as there when its name, or that of
@@ -113,7 +129,7 @@ def _as_subject(noun: str) -> str | None:
     return next((term for term in (noun, noun.removesuffix("s")) if term in subjects()), None)
 
 
-def _darkening(before: Sight, after: Sight, subject: str, read: Reader) -> Words | None:
+def _darkening(before: ChangedPart, after: ChangedPart, subject: str, read: EmbedTexts) -> ChangeWords | None:
     time_of_day = _section("time of day")
     if before.light > _DARKER * after.light and time_of_day in sections_for(subject):
         scores = _scores(time_of_day, before, after, read)
@@ -122,7 +138,7 @@ def _darkening(before: Sight, after: Sight, subject: str, read: Reader) -> Words
     return _arrow("light", "dark") if before.light > _MUCH_DARKER * after.light else None
 
 
-def _weather(before: Sight, after: Sight, subject: str, read: Reader) -> Words | None:
+def _weather(before: ChangedPart, after: ChangedPart, subject: str, read: EmbedTexts) -> ChangeWords | None:
     weather = _section("weather")
     if weather not in sections_for(subject):
         return None
@@ -135,8 +151,8 @@ def _weather(before: Sight, after: Sight, subject: str, read: Reader) -> Words |
 
 
 def _attribute_change(
-    before: Sight, after: Sight, subject: str, questions: tuple[str, ...], read: Reader
-) -> Words | None:
+    before: ChangedPart, after: ChangedPart, subject: str, questions: tuple[str, ...], read: EmbedTexts
+) -> ChangeWords | None:
     for section in sections_for(subject):
         if section.name in questions:
             scores = _scores(section, before, after, read)
@@ -146,7 +162,9 @@ def _attribute_change(
     return None
 
 
-def _subject_change(before: Sight, after: Sight, names: Matrix, is_wide: bool) -> Words | None:
+def _subject_change(
+    before: ChangedPart, after: ChangedPart, names: Matrix, is_wide: bool
+) -> ChangeWords | None:
     """Plain ground gets arbitrary names, so a thing must show about as much detail as what it hid."""
     old = _subject(names[0], names[1]) if _PLAINER * before.detail > after.detail else None
     new = _subject(names[1], names[0]) if _PLAINER * after.detail > before.detail else None
@@ -178,22 +196,24 @@ def _subject(names: Vector, other_names: Vector) -> str | None:
     return "person" if subjects()[term].kind == "person" else term  # and no guess at age, sex or trade
 
 
-def _arrival(term: str) -> Words:
+def _arrival(term: str) -> ChangeWords:
     thing = with_article(term)
     ending = "" if thing == term and term.endswith("s") else "s"
     sides = f"without the {term}", f"with the {term}"  # not "no bottle": there may be others in view
-    return Words(*sides, f"{thing} appear{ending}", f"{thing} disappear{ending}", fleeting=term == "hand")
+    return ChangeWords(
+        *sides, f"{thing} appear{ending}", f"{thing} disappear{ending}", fleeting=term == "hand"
+    )
 
 
-def _arrow(old: str, new: str) -> Words:
-    return Words(old, new, f"{old} → {new}", f"{new} → {old}")
+def _arrow(old: str, new: str) -> ChangeWords:
+    return ChangeWords(old, new, f"{old} → {new}", f"{new} → {old}")
 
 
 def _section(name: str) -> Section:
     return next(section for section in sections() if section.name == name)
 
 
-def _scores(section: Section, before: Sight, after: Sight, read: Reader) -> dict[str, Vector]:
+def _scores(section: Section, before: ChangedPart, after: ChangedPart, read: EmbedTexts) -> dict[str, Vector]:
     """Each attribute's cosine to the two sides."""
     texts = read([attribute.text(section.example) for attribute in section.attributes])
     cosines = texts @ np.stack([before.vector, after.vector]).T

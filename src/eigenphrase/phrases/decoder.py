@@ -8,13 +8,13 @@ import numpy as np
 
 from eigenphrase.arrays import Matrix, Rows, Vector, project, unit
 from eigenphrase.phrases.content_words import is_content_word
+from eigenphrase.phrases.hypernyms import merge_through_hypernyms
 from eigenphrase.phrases.measures import mean_and_covariance
-from eigenphrase.phrases.merging import merge_through_hypernyms
 
 Words = tuple[str, ...]
 Head = Callable[[Words, int], Mapping[str, float]]
 """For the words so far and a number of tokens to consider, the probability of each next word."""
-Reader = Callable[[Sequence[Words]], Matrix]
+EmbedPhrases = Callable[[Sequence[Words]], Matrix]
 """Phrases to their unit vectors."""
 
 _END = ""
@@ -48,7 +48,7 @@ class Decoding:
 
 
 @dataclass(frozen=True)
-class Phrase:
+class GeneratedPhrase:
     words: Words
     """As generated, which is what was scored: ("red", "car")."""
     name: str
@@ -57,7 +57,7 @@ class Phrase:
 
 
 def average_phrase(
-    photos: Rows, head: Head, read: Reader, parents: Callable[[str], Collection[str]], options: Decoding
+    photos: Rows, head: Head, read: EmbedPhrases, parents: Callable[[str], Collection[str]], options: Decoding
 ) -> Words:
     """The head's likeliest words once the specific ones are merged into general ones (§3.1)."""
     phrase: Words = ()
@@ -78,15 +78,15 @@ def average_phrase(
 
 
 def principal_phrases(
-    photos: Rows, average: Words, head: Head, read: Reader, k: int, options: Decoding
-) -> list[Phrase]:
+    photos: Rows, average: Words, head: Head, read: EmbedPhrases, k: int, options: Decoding
+) -> list[GeneratedPhrase]:
     """Up to `k` phrases, each word the best by likelihood + λv·V − λo·O (§3.2)."""
     openings = _choices(head((), options.candidates), barred=average)
     openings.pop(_END, None)
     if not openings:
         return []
     terms = Terms(photos, read([average])[0], read([(word,) for word in openings]))
-    found: list[Phrase] = []
+    found: list[GeneratedPhrase] = []
 
     @functools.cache  # every phrase starts from the same openings
     def measure(phrases: tuple[Words, ...]) -> tuple[Matrix, Vector]:
@@ -111,7 +111,7 @@ def principal_phrases(
                 break
             phrase = longer
         name = " ".join(word for word in phrase if word not in average)
-        found.append(Phrase(phrase, name, read([phrase])[0]))
+        found.append(GeneratedPhrase(phrase, name, read([phrase])[0]))
     return found
 
 

@@ -10,14 +10,15 @@ from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.separation import auc
 from eigenphrase.phrases.significance import PARTS, phrase_p_values
 from eigenphrase.phrases.synonyms import without_synonyms
-from eigenphrase.phrases.truth import ends, trust
+from eigenphrase.phrases.truth import assess, ends
 
 EXAMPLES = 8
 # Shares of what the embeddings themselves achieve, in AUC above chance, that a phrase must reach.
 _CAPTURED, _WELL_CAPTURED = 0.3, 0.7
 # Shares of a side's highest photos that must show it.
 _MOSTLY, _SOME = 0.75, 0.35
-# The share of a phrase's AUC that the photos showing it must account for: few men are wrestlers.
+# "Wrestler" ranks men above women by association alone, so the photos that show a phrase must earn this
+# share of its AUC.
 _OWN = 0.12
 
 
@@ -63,8 +64,8 @@ def find_differences(
     photos: Matrix, trial: Trial, candidates: Candidates, alpha: float, wordless_auc: float, k: int
 ) -> tuple[list[Finding], list[Finding]]:
     """For A and for B, up to `k` true phrases that are more in it, by `photos`, the rows of `trial`."""
-    scores, evidence = photos @ candidates.directions.T, candidates.evidence(photos)
-    shown, trusted = evidence > 0, trust(photos, candidates.directions, scores, evidence) > 0
+    scores, evidence, trust = assess(photos, candidates)
+    shown, trusted = evidence > 0, trust > 0
 
     def more_in(side: Mask) -> list[Finding]:
         p_values, aucs = phrase_p_values(scores, shown, side, trial.parts), auc(scores, side)

@@ -5,11 +5,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from eigenphrase.arrays import Matrix, Vector
+from eigenphrase.arrays import EmbedTexts, Matrix, Vector
 from eigenphrase.phrases.candidates import Candidates, find_candidates
 from eigenphrase.phrases.separation import auc
-from eigenphrase.phrases.theme import UNNAMED, Reader, Theme, best_below, name_scores
-from eigenphrase.phrases.truth import trust
+from eigenphrase.phrases.theme import UNNAMED, Theme, best_below, name_scores
+from eigenphrase.phrases.truth import assess
 from eigenphrase.vocabulary.terms import ancestors, subjects
 
 # A qualifier shows in this share of its group, and in a share of the siblings that is this much lower.
@@ -59,7 +59,7 @@ OTHER = Label("other", telling=False)
 
 
 def label_siblings(
-    groups: Sequence[Matrix], themes: Sequence[Theme], parent: Label, usual: Vector, read: Reader
+    groups: Sequence[Matrix], themes: Sequence[Theme], parent: Label, usual: Vector, read: EmbedTexts
 ) -> list[Label]:
     """A label for each of the `groups` of photos, which are the parts of one that is called `parent`.
 
@@ -85,7 +85,7 @@ def label_siblings(
     return [told_apart(place, label) for place, label in enumerate(labels)]
 
 
-def _name_mixture(photos: Matrix, usual: Vector, read: Reader) -> Label:
+def _name_mixture(photos: Matrix, usual: Vector, read: EmbedTexts) -> Label:
     """For photos with no one theme, a few subjects that cover them: "kitchen or refrigerator".
 
     Part of the `usual` photo is taken away, and with it the names that fit any photo a little.
@@ -106,18 +106,16 @@ def _name_mixture(photos: Matrix, usual: Vector, read: Reader) -> Label:
     return Label(" or ".join(listed))
 
 
-def _qualify(label: Label, photos: Matrix, rivals: Matrix, theme: Theme, read: Reader) -> Label:
+def _qualify(label: Label, photos: Matrix, rivals: Matrix, theme: Theme, read: EmbedTexts) -> Label:
     candidates = find_candidates(photos, theme, read, exact=False)
     pooled = np.concatenate([photos, rivals])
-    scores, evidence = pooled @ candidates.directions.T, candidates.evidence(pooled)
+    scores, evidence, trust = assess(pooled, candidates)
     here, shown = np.arange(len(pooled)) < len(photos), evidence > 0
     share = shown[here].mean(axis=0)
     gap = share - shown[~here].mean(axis=0)
     separation = auc(scores, here)
     said = {*ancestors(label.noun), *(qualifier.term for qualifier in label.qualifiers)}
-    usable = (trust(pooled, candidates.directions, scores, evidence) > 0) & [
-        t not in said for t in candidates.terms
-    ]
+    usable = (trust > 0) & [t not in said for t in candidates.terms]
     worth = np.where(usable, separation + gap / 2, 0)
 
     true = np.where((share >= _MOST) & (gap >= _GAP) & (separation >= _LEAST_AUC), worth, 0)

@@ -6,11 +6,11 @@ from typing import Self
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Matrix, Vector
+from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix, Vector
 from eigenphrase.phrases.axes import choose_axes
-from eigenphrase.phrases.candidates import Candidates, Phrase, find_candidates
-from eigenphrase.phrases.theme import Reader, Theme, find_theme
-from eigenphrase.phrases.truth import name_of_low_end, thresholds, trust
+from eigenphrase.phrases.candidates import Candidate, Candidates, find_candidates
+from eigenphrase.phrases.theme import Theme, find_theme
+from eigenphrase.phrases.truth import assess, name_of_low_end, thresholds, trust
 from eigenphrase.phrases.wordings import other_wordings
 from eigenphrase.vocabulary.terms import ANYTHING, subject_text
 
@@ -40,7 +40,7 @@ class PrincipalPhrases:
 def principal_phrases(
     photos: Matrix,
     covariance: Matrix,
-    read: Reader,
+    read: EmbedTexts,
     k: int,
     *,
     words: Sequence[str] = (),
@@ -88,7 +88,7 @@ def _covariance_with(photos: Matrix, shown: Mask, weight: float) -> Matrix:
 class _Pool:
     """m readings of phrases to choose from, as n photos bear them out."""
 
-    phrases: tuple[Phrase, ...]
+    phrases: tuple[Candidate, ...]
     directions: Matrix
     scores: Matrix
     evidence: Matrix
@@ -96,11 +96,7 @@ class _Pool:
 
     @classmethod
     def of(cls, candidates: Candidates, photos: Matrix) -> Self:
-        directions = candidates.directions
-        scores, evidence = photos @ directions.T, candidates.evidence(photos)
-        return cls(
-            candidates.phrases, directions, scores, evidence, trust(photos, directions, scores, evidence)
-        )
+        return cls(candidates.phrases, candidates.directions, *assess(photos, candidates))
 
     @property
     def terms(self) -> list[str]:

@@ -8,7 +8,8 @@ import math
 from collections.abc import Iterator
 
 import numpy as np
-from scipy import linalg, stats
+from scipy import stats
+from sklearn.kernel_ridge import KernelRidge
 
 from eigenphrase.arrays import Indices, Mask, Matrix, Vector
 from eigenphrase.phrases.separation import auc
@@ -83,8 +84,7 @@ def _rank_test(scores: Matrix, side: Mask) -> Vector:
 
 def _kernel_ridge(photos: Matrix, side: Mask, others: Matrix) -> Vector:
     """Scores of `others` by a classifier fitted to `photos`. Its kernel sees a change of spread too."""
-    distances = 1 - photos @ photos.T
-    width = max(float(distances.mean()), 1e-6)
-    penalty = np.where(side, side.mean(), 1 - side.mean()) * 2  # the smaller side weighs as much in all
-    weights = linalg.solve(np.exp(-distances / width) + np.diag(penalty), 2.0 * side - 1, assume_a="sym")
-    return np.asarray(np.exp((others @ photos.T - 1) / width) @ weights)
+    width = max(1 - float(np.square(photos.mean(axis=0)).sum()), 1e-6)  # the mean cosine distance
+    weights = 0.5 / np.where(side, side.mean(), 1 - side.mean())  # the smaller side weighs as much in all
+    ridge = KernelRidge(kernel="rbf", gamma=0.5 / width).fit(photos.astype(float), 2.0 * side - 1, weights)
+    return np.asarray(ridge.predict(others.astype(float)))

@@ -1,18 +1,13 @@
 """The most specific subject that covers a set of photos."""
 
 import functools
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Matrix
-from eigenphrase.phrases.merging import merge_through_hypernyms
+from eigenphrase.arrays import EmbedTexts, Indices, Matrix
+from eigenphrase.phrases.hypernyms import merge_through_hypernyms
 from eigenphrase.vocabulary.terms import ancestors, parents, subject_text, subjects
-
-# Texts to their (len(texts), d) unit vectors.
-Reader: TypeAlias = Callable[[Sequence[str]], Matrix]
 
 MIXED = "mixed"
 # The theme of photos that no subject fits, which is when the twentieth name is nearly as good as the first.
@@ -37,7 +32,7 @@ class Theme:
         return self.term or MIXED
 
 
-def name_scores(photos: Matrix, read: Reader) -> Matrix:
+def name_scores(photos: Matrix, read: EmbedTexts) -> Matrix:
     """The (n, subjects) cosine of each photo to each subject, in the order of `subjects()`."""
     return photos @ read([subject_text(term) for term in subjects()]).T
 
@@ -51,7 +46,7 @@ def best_below(names: Matrix) -> Matrix:
     return best.T
 
 
-def find_theme(photos: Matrix, read: Reader) -> Theme:
+def find_theme(photos: Matrix, read: EmbedTexts) -> Theme:
     """The theme of (n, d) `photos`: their likeliest names, generalised until one covers nearly all."""
     names, terms = name_scores(photos, read), list(subjects())
     shortfall = names.max(axis=1, keepdims=True) - best_below(names)

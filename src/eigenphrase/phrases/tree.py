@@ -7,10 +7,10 @@ from itertools import compress, islice
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Matrix
+from eigenphrase.arrays import EmbedTexts, Indices, Matrix
 from eigenphrase.phrases.grouping import PLAINLY_APART, Cells, silhouettes
 from eigenphrase.phrases.labels import OTHER, Label, label_siblings
-from eigenphrase.phrases.theme import Reader, Theme, find_theme
+from eigenphrase.phrases.theme import Theme, find_theme
 from eigenphrase.vocabulary.terms import ancestors
 
 _MOST_GROUPS, _MOST_PARTS = 16, 8
@@ -29,13 +29,13 @@ class Group:
     parts: tuple["Group", ...]
 
 
-def grow_tree(cells: Cells, read: Reader, count: int | None, depth: int) -> Group:
+def grow_tree(cells: Cells, read: EmbedTexts, count: int | None, depth: int) -> Group:
     """The whole collection, in `count` parts or a number that suits it, with up to `depth` levels below."""
     return _Grower(cells, read).root(count, depth)
 
 
 class _Grower:
-    def __init__(self, cells: Cells, read: Reader) -> None:
+    def __init__(self, cells: Cells, read: EmbedTexts) -> None:
         self._cells, self._read = cells, read
         self._smallest_group = min(_SMALLEST, max(2, len(cells.photos) // 8))
         self._smallest_part = max(_SMALLEST, _SMALLEST_SHARE * len(cells.photos))

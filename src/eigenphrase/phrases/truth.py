@@ -1,11 +1,12 @@
 """Whether a phrase is true of the photos at the ends of its axis."""
 
 from collections.abc import Sequence
+from typing import NamedTuple
 
 import numpy as np
 
 from eigenphrase.arrays import Indices, Matrix, Vector, unit
-from eigenphrase.phrases.candidates import Phrase
+from eigenphrase.phrases.candidates import Candidate, Candidates
 
 _FULL_END, _MOSTLY = 8, 0.75
 # Evidence is in cosine. At the usual alignment it is taken as it is; 0.1 more or less is worth 0.01.
@@ -53,10 +54,26 @@ def trust(
     return np.where(is_true, np.minimum(strength / _SURE, 1), 0)
 
 
+class Assessment(NamedTuple):
+    """How n photos bear out m candidate phrases."""
+
+    scores: Matrix
+    """(n, m): what ranks the photos under each phrase."""
+    evidence: Matrix
+    """(n, m): positive where a photo shows the phrase."""
+    trusted: Vector
+    """(m,): see `trust`."""
+
+
+def assess(photos: Matrix, candidates: Candidates) -> Assessment:
+    scores, evidence = photos @ candidates.directions.T, candidates.evidence(photos)
+    return Assessment(scores, evidence, trust(photos, candidates.directions, scores, evidence))
+
+
 def name_of_low_end(
     axis: int,
     chosen: Sequence[int],
-    phrases: Sequence[Phrase],
+    phrases: Sequence[Candidate],
     standard: Matrix,
     evidence: Matrix,
     trusted: Vector,

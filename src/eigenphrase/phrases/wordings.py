@@ -4,9 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Matrix, unit
-from eigenphrase.phrases.candidates import Candidates, Phrase
-from eigenphrase.phrases.theme import Reader
+from eigenphrase.arrays import EmbedTexts, Indices, Matrix, unit
+from eigenphrase.phrases.candidates import Candidate, Candidates
 from eigenphrase.vocabulary.terms import with_article
 
 # Under this correlation with the usual wording's scores, a wording has come to mean something else.
@@ -14,7 +13,7 @@ _SAME_MEANING = 0.8
 
 
 def other_wordings(
-    photos: Matrix, candidates: Candidates, columns: Sequence[int], context: str, read: Reader
+    photos: Matrix, candidates: Candidates, columns: Sequence[int], context: str, read: EmbedTexts
 ) -> tuple[Indices, Matrix]:
     """Readings of the phrases in `columns` that rank the `photos` as they do: their columns and directions.
 
@@ -35,7 +34,7 @@ def other_wordings(
     return sources[alike], directions[alike]
 
 
-def _wordings(phrase: Phrase, context: str) -> list[tuple[str, str]]:
+def _wordings(phrase: Candidate, context: str) -> list[tuple[str, str]]:
     """Each text, with the theme worded like it."""
     term, said = phrase.term, phrase.text.removeprefix("a photo of ")
     terse = term, f"{term} {context}", f"{context}, {term}", f"{context}: {term}"

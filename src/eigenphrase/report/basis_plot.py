@@ -11,8 +11,6 @@ from eigenphrase.arrays import Indices, Matrix
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath, atomic_write, check_writable
 from eigenphrase.report.terminal import printable
-from eigenphrase.results.states import States
-from eigenphrase.states.bvm import BasisVectorMetric, on_map, on_plane
 
 # Paul Tol's muted colours, which stay apart for colour-blind readers, and two more.
 _COLOURS = (
@@ -22,7 +20,6 @@ _COLOURS = (
 _MAP, _MARGIN, _TOP, _SIDE = 480, 24, 64, 260
 _LINE, _CURVE = 20, 110
 _LONGEST_NAME = 32
-_MOST_EXAMPLES = 2000
 
 
 def check_plot_path(path: StrPath) -> None:
@@ -31,18 +28,14 @@ def check_plot_path(path: StrPath) -> None:
     check_writable(path)
 
 
-def write_basis_plot(learned: States, path: StrPath) -> None:
-    check_plot_path(path)
-    vectors, metric = learned.examples.vectors[:], BasisVectorMetric()
-    metric.epochs = len(learned.loss_curve) or metric.epochs
-    metric.fit(vectors, learned.labels)
-    shown = slice(None, None, math.ceil(len(vectors) / _MOST_EXAMPLES))
-    points = np.concatenate([vectors[shown], metric.initial_basis_, metric.basis_])
-    views = {
-        "Projected on a plane": on_plane(points, metric.initial_basis_),
-        "By t-SNE, without what all states share": on_map(points, metric.initial_basis_),
-    }
-    svg = "\n".join(_svg(learned.states, learned.labels[shown], views, metric.loss_curve_))
+def write_basis_plot(
+    path: StrPath,
+    states: Sequence[str],
+    labels: Indices,
+    views: Mapping[str, Matrix],
+    losses: Sequence[float],
+) -> None:
+    svg = "\n".join(_svg(states, labels, views, losses))
     with atomic_write(path) as temporary:
         temporary.write_bytes(svg.encode(errors="replace"))
 

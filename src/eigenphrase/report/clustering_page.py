@@ -1,13 +1,18 @@
 """A clustering's page: a tree of groups to open and browse."""
 
+from __future__ import annotations
+
 from collections import deque
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from eigenphrase.report.album import Album, Photo, fair_shares
 from eigenphrase.report.layout import MOST_ROWS, ROW_PHOTOS, Heading, Page, Row, Summary
 from eigenphrase.report.templating import render
 from eigenphrase.report.terminal import counted
-from eigenphrase.results.clustering import Cluster, Clustering
+
+if TYPE_CHECKING:
+    from eigenphrase.results.clustering import Cluster, Clustering
 
 MOST_GROUPS = 200
 _PREVIEW, _AXIS_PHOTOS, _ILLUSTRATED_AXES = 5, 3, 250
@@ -20,7 +25,7 @@ class _Node:
     axes: list[tuple[str, list[Photo]]]
     photos: list[Photo]
     """Of a group whose parts are not shown."""
-    parts: list["_Node"]
+    parts: list[_Node]
 
 
 def page(result: Clustering, album: Album) -> Page:

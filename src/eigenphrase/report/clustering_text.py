@@ -1,9 +1,14 @@
 """A tree of clusters as the terminal shows it."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING
 
 from eigenphrase.report.terminal import counted, printable
-from eigenphrase.results.clustering import Cluster, Clustering
+
+if TYPE_CHECKING:
+    from eigenphrase.results.clustering import Cluster, Clustering
 
 _PHRASES_SHOWN = 3
 

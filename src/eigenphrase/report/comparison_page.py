@@ -1,13 +1,18 @@
 """A comparison's page: for each phrase, photos of both sets side by side."""
 
+from __future__ import annotations
+
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from eigenphrase.report.album import Album, Photo
 from eigenphrase.report.layout import MOST_ROWS, ROW_PHOTOS, Heading, Page, Row, Summary
 from eigenphrase.report.templating import render
-from eigenphrase.report.terminal import counted
-from eigenphrase.results.comparison import Comparison, Difference, Side
+from eigenphrase.report.terminal import counted, p_value_text
+
+if TYPE_CHECKING:
+    from eigenphrase.results.comparison import Comparison, Difference, Side
 
 MOST_DIFFERENCES = 50
 """Of each side."""
@@ -75,4 +80,4 @@ def _heading(result: Comparison) -> Heading:
 
 
 def _evidence(auc: float, p_value: float) -> str:
-    return f"AUC {auc:.2f}, " + ("p < 0.001" if p_value < 0.001 else f"p = {p_value:.2g}")
+    return f"AUC {auc:.2f}, {p_value_text(p_value)}"

@@ -1,9 +1,14 @@
 """A comparison as the terminal shows it."""
 
-from collections.abc import Sequence
+from __future__ import annotations
 
-from eigenphrase.report.terminal import bar, counted, printable
-from eigenphrase.results.comparison import Comparison, Difference, Side
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from eigenphrase.report.terminal import bar, counted, p_value_text, printable
+
+if TYPE_CHECKING:
+    from eigenphrase.results.comparison import Comparison, Difference, Side
 
 _FEW = 30
 
@@ -11,7 +16,7 @@ _FEW = 30
 def comparison_text(comparison: Comparison) -> str:
     a, b = comparison.a, comparison.b
     lines = [_heading("A", a), _heading("B", b), ""]
-    lines.append(f"{comparison.summary} (AUC {comparison.auc:.2f}, {_p(comparison.p_value)})")
+    lines.append(f"{comparison.summary} (AUC {comparison.auc:.2f}, {p_value_text(comparison.p_value)})")
     if comparison.verdict == "undescribed_difference":
         for letter, side in (("A", a), ("B", b)):
             lines += ["", f"Most unlike the other set in {letter}"]
@@ -38,10 +43,6 @@ def _heading(letter: str, side: Side) -> str:
 def _difference_lines(differences: Sequence[Difference], width: int) -> list[str]:
     return [
         f"{rank:3}  {printable(one.phrase):{width}}  {bar(2 * one.auc - 1, 10)}  AUC {one.auc:.2f}  "
-        f"{_p(one.p_value):10}  {printable(one.examples[0])}"
+        f"{p_value_text(one.p_value):10}  {printable(one.examples[0])}"
         for rank, one in enumerate(differences, 1)
     ]
-
-
-def _p(p_value: float) -> str:
-    return "p < 0.0001" if p_value < 1e-4 else f"p = {p_value:.2g}"

@@ -1,8 +1,11 @@
 """A description's page: a strip for each axis, a scatter of the photos, and the likely strays."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from markupsafe import Markup
@@ -13,7 +16,9 @@ from eigenphrase.report.layout import MOST_ROWS, ROW_PHOTOS, Heading, Page, Row,
 from eigenphrase.report.radar import radar_svg
 from eigenphrase.report.templating import render, signed
 from eigenphrase.report.terminal import counted
-from eigenphrase.results.description import Axis, Description
+
+if TYPE_CHECKING:
+    from eigenphrase.results.description import Axis, Description
 
 _LOWEST, _QUANTILES, _HIGHEST = 3, (0.25, 0.5, 0.75), 4
 _STRAYS = 10

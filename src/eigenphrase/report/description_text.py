@@ -1,8 +1,14 @@
 """A description as the terminal shows it."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from eigenphrase.phrases.theme import UNNAMED
 from eigenphrase.report.terminal import bar, counted, printable
-from eigenphrase.results.description import Description
+
+if TYPE_CHECKING:
+    from eigenphrase.results.description import Description
 
 
 def description_text(description: Description) -> str:

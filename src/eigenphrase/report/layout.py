@@ -1,12 +1,13 @@
 """What each kind of result hands over to be shown, as a page or in a notebook."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
 from eigenphrase.encoders.embeddings import Skipped
-from eigenphrase.report.album import Photo
+from eigenphrase.report.album import Album, Photo
 
 MOST_ROWS = 12
 """Of a summary."""
@@ -47,3 +48,10 @@ class Summary:
     total: int
     """How many rows there would be without `MOST_ROWS`."""
     which: str = "the first"
+
+
+class Views(NamedTuple):
+    """How one kind of result is laid out."""
+
+    page: Callable[[Any, Album], Page]
+    summary: Callable[[Any, Album], Summary]

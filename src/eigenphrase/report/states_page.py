@@ -1,7 +1,10 @@
 """The pages of `learn` and `classify`: photos by state, with the doubtful ones first."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -10,8 +13,10 @@ from eigenphrase.report.album import Album, Photo, fair_shares
 from eigenphrase.report.layout import MOST_ROWS, ROW_PHOTOS, Heading, Page, Row, Summary
 from eigenphrase.report.templating import render
 from eigenphrase.report.terminal import counted, percent
-from eigenphrase.results.classification import Classification
-from eigenphrase.results.states import States
+from eigenphrase.states.model import StateModel
+
+if TYPE_CHECKING:
+    from eigenphrase.results.classification import Classification
 
 MOST_STATES = 200
 _MOST_SINGLED_OUT = 50
@@ -57,7 +62,7 @@ def classification_summary(result: Classification, album: Album) -> Summary:
     return Summary(_classification_heading(result), rows, len(groups))
 
 
-def states_page(learned: States, album: Album) -> Page:
+def states_page(learned: StateModel, album: Album) -> Page:
     def photos(rows: Indices) -> list[Photo]:
         found = album.rows(learned.examples, rows, learned.region)
         return [_as_held_out(photo, learned, row) for photo, row in zip(found, rows.tolist(), strict=True)]
@@ -74,7 +79,7 @@ def states_page(learned: States, album: Album) -> Page:
     return Page(_states_heading(learned), body, learned.examples.skipped)
 
 
-def states_summary(learned: States, album: Album) -> Summary:
+def states_summary(learned: StateModel, album: Album) -> Summary:
     recalls = learned.recalls
     rows = [
         Row(
@@ -95,7 +100,7 @@ def _classified(result: Classification) -> list[_Group]:
     return [_Group(name, group) for name, group in zip(names, rows, strict=True) if len(group)]
 
 
-def _labelled(learned: States) -> list[_Group]:
+def _labelled(learned: StateModel) -> list[_Group]:
     support = np.where(learned.held_out == learned.labels, 1, -1) * learned.held_out_confidence
     rows = _by_label(learned.labels, support, len(learned.states))
     return [
@@ -126,7 +131,7 @@ def _with_answer(photo: Photo, result: Classification, row: int) -> Photo:
     return replace(photo, caption=f"{answer.state}, {confidence} sure{likeness}", badge=confidence)
 
 
-def _as_held_out(photo: Photo, learned: States, row: int) -> Photo:
+def _as_held_out(photo: Photo, learned: StateModel, row: int) -> Photo:
     label, guess = learned.labels[row], learned.held_out[row]
     caption = f"labelled {learned.states[label]}"
     if guess < 0:
@@ -144,11 +149,11 @@ def _classification_heading(result: Classification) -> Heading:
     return Heading("classify", title, _provenance(result.learned))
 
 
-def _states_heading(learned: States) -> Heading:
+def _states_heading(learned: StateModel) -> Heading:
     return Heading("learn", counted(len(learned.states), "state"), _provenance(learned))
 
 
-def _provenance(learned: States) -> list[str]:
+def _provenance(learned: StateModel) -> list[str]:
     facts = [
         learned.object,
         f"learnt from {counted(len(learned.examples), 'example')}",

@@ -1,16 +1,21 @@
 """What `learn` and `classify` print."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 from eigenphrase.report.terminal import bar, counted, percent, printable
-from eigenphrase.results.classification import Classification
-from eigenphrase.results.states import States
+from eigenphrase.states.model import StateModel
+
+if TYPE_CHECKING:
+    from eigenphrase.results.classification import Classification
 
 _MOST_SHOWN = 5
 _UNKNOWN = "(unknown)"
 
 
-def states_text(learned: States) -> str:
+def states_text(learned: StateModel) -> str:
     return "\n".join(map(printable, _states_lines(learned)))
 
 
@@ -34,7 +39,7 @@ def classification_summary(result: Classification) -> str:
     return "\n".join(map(printable, lines))
 
 
-def _states_lines(learned: States) -> Iterator[str]:
+def _states_lines(learned: StateModel) -> Iterator[str]:
     sizes = [counted(len(learned.states), "state"), counted(len(learned.examples), "example")]
     yield " · ".join(filter(None, [learned.object, *sizes]))
     yield ""

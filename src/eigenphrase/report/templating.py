@@ -1,12 +1,15 @@
 """The templates of the pages and plots, in which whatever a user wrote stays text."""
 
 import functools
+from typing import TYPE_CHECKING
 
-import jinja2
 from markupsafe import Markup
 
 from eigenphrase.media.clock import clock
 from eigenphrase.report.terminal import counted, printable
+
+if TYPE_CHECKING:
+    import jinja2
 
 
 def render(template: str, **values: object) -> Markup:
@@ -21,7 +24,9 @@ def verbatim(template: str) -> Markup:
 
 
 @functools.cache
-def _environment() -> jinja2.Environment:
+def _environment() -> "jinja2.Environment":
+    import jinja2  # most runs write no page
+
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("eigenphrase.report"),
         autoescape=True,

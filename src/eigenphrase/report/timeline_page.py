@@ -1,7 +1,10 @@
 """A timeline's page: the plot, the time spent in each state, and each change with its pictures."""
 
+from __future__ import annotations
+
 from collections import defaultdict
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 from markupsafe import Markup
 
@@ -11,7 +14,10 @@ from eigenphrase.report.layout import MOST_ROWS, Heading, Page, Row, Summary
 from eigenphrase.report.templating import render
 from eigenphrase.report.terminal import counted
 from eigenphrase.report.timeline_plot import timeline_svg
-from eigenphrase.results.timeline import Event, Segment, Timeline
+from eigenphrase.watching.events import Event
+
+if TYPE_CHECKING:
+    from eigenphrase.results.timeline import Segment, Timeline
 
 MOST_LISTED, MOST_PLOTTED = MOST_PHOTOS // 2, 5000
 _MOST_STATES = 20

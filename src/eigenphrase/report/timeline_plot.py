@@ -1,11 +1,16 @@
 """A timeline as an SVG picture: one row a state, one bar a segment."""
 
+from __future__ import annotations
+
 import html
 import math
+from typing import TYPE_CHECKING
 
 from eigenphrase.media.clock import clock
 from eigenphrase.report.terminal import printable
-from eigenphrase.results.timeline import Timeline
+
+if TYPE_CHECKING:
+    from eigenphrase.results.timeline import Timeline
 
 _WIDTH, _ROW, _BAR, _MARGIN, _AXIS = 900, 30, 18, 16, 26
 _LETTER, _LONGEST_LABEL = 7.5, 28

@@ -1,8 +1,15 @@
 """Events and timelines for the terminal."""
 
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
 from eigenphrase.media.clock import clock
 from eigenphrase.report.terminal import counted, printable
-from eigenphrase.results.timeline import Event, Timeline
+from eigenphrase.watching.events import Event
+
+if TYPE_CHECKING:
+    from eigenphrase.results.timeline import Timeline
 
 
 def event_line(event: Event, timed: bool) -> str:

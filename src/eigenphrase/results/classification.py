@@ -3,18 +3,22 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Vector
+from eigenphrase.arrays import Indices, Mask, Rows, Vector, chunks, softmax
+from eigenphrase.encoders.detail import with_detail, without_detail
 from eigenphrase.encoders.embeddings import Embeddings
-from eigenphrase.files import StrPath
-from eigenphrase.media.tables import write_csv
+from eigenphrase.encoders.loading import load_encoder
+from eigenphrase.encoders.pipeline import cropping
+from eigenphrase.errors import InputError
+from eigenphrase.gathering import Photos, gather, is_stored
+from eigenphrase.report import states_page
+from eigenphrase.report.layout import Views
 from eigenphrase.results.base import Result
-
-if TYPE_CHECKING:
-    from eigenphrase.results.states import States
+from eigenphrase.states.model import StateModel
+from eigenphrase.states.nearest import nearest_examples, worth_labelling
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,7 +38,9 @@ class Answer:
 class Classification(Result):
     """The state of each photo. `results` has one `Answer` a photo; the arrays hold the same by row."""
 
-    learned: "States"
+    _views = Views(states_page.classification_page, states_page.classification_summary)
+
+    learned: StateModel
     photos: Embeddings
     best: Indices
     """The likeliest of `learned.states`, even for a photo that is not `familiar`."""
@@ -89,10 +95,6 @@ class Classification(Result):
         examples = np.array([*self.learned.examples.paths, None], object)
         return columns | {f"nearest_{n}": list(examples[rows]) for n, rows in enumerate(self.nearest.T, 1)}
 
-    def to_csv(self, path: StrPath) -> None:
-        columns = self.columns()
-        write_csv(path, list(columns), zip(*columns.values(), strict=True))
-
     def to_dict(self) -> dict[str, Any]:
         columns = {name: cells for name, cells in self.columns().items() if not name.startswith("nearest")}
         if self.nearest.size:
@@ -103,3 +105,44 @@ class Classification(Result):
             "label_next": [self.photos.paths[row] for row in self.to_label],
             "skipped": [vars(one) for one in self.photos.skipped],
         }
+
+
+def classify_photos(
+    learned: StateModel, photos: Photos, object: str | None, nearest: int, label_next: int
+) -> Classification:
+    if min(nearest, label_next) < 0:
+        raise InputError("the numbers of nearest examples and of photos to label cannot be negative")
+    ruled_out = np.where(learned.possible(object), 0, -np.inf)
+    found, detailed = _encode(photos, learned)
+    scorer = learned.detail.scorer if learned.detail and detailed is not None else learned.scorer
+
+    examples, size = learned.examples.vectors[:], found.vectors.shape[1]
+    best, confidence, familiar, near = [], [], [], []
+    for chunk in chunks(found.vectors if detailed is None else detailed, 2048):
+        probabilities = softmax(scorer(chunk) + ruled_out)
+        best.append(probabilities.argmax(axis=1))
+        familiar.append(learned.familiar(chunk[:, :size]))
+        confidence.append(probabilities.max(axis=1) * familiar[-1])
+        answers = np.where(familiar[-1], best[-1], -1)
+        near.append(nearest_examples(chunk[:, :size], answers, examples, learned.labels, nearest))
+    sure, known = np.concatenate(confidence), np.concatenate(familiar)
+    to_label = worth_labelling(found.vectors, sure, known, examples, label_next)
+    return Classification(learned, found, np.concatenate(best), sure, known, np.concatenate(near), to_label)
+
+
+def _encode(photos: Photos, learned: StateModel) -> tuple[Embeddings, Rows | None]:
+    """The photos' embeddings, and the same with their detail where `learned` can use it."""
+    view, model = cropping(learned.region), learned.model
+    if is_stored(photos):
+        stored = gather(photos, model, view=view)
+        if stored.backbone.fingerprint != learned.backbone.fingerprint:
+            raise InputError(
+                f"the states were learnt with the model {learned.backbone.name}, and the embeddings come "
+                f"from {stored.backbone.name}, which has other weights: use one `model` for both"
+            )
+        return stored, None
+    encoder = load_encoder(model, learned.backbone, by="the states file")
+    if learned.detail and (detailed := with_detail(encoder, learned.detail.key)):
+        both = gather(photos, detailed, view=view)
+        return without_detail(both), both.vectors
+    return gather(photos, encoder, view=view), None

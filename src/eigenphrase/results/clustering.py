@@ -8,6 +8,9 @@ import numpy as np
 
 from eigenphrase.arrays import Indices
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
+from eigenphrase.report import clustering_page
+from eigenphrase.report.clustering_text import clustering_text
+from eigenphrase.report.layout import Views
 from eigenphrase.results.base import Result
 from eigenphrase.results.description import Axis
 
@@ -60,6 +63,8 @@ class Cluster:
 
 @dataclass(frozen=True, eq=False)
 class Clustering(Result):
+    _views = Views(clustering_page.page, clustering_page.summary)
+
     theme: str
     """Of the whole collection, or "mixed"."""
     clusters: tuple[Cluster, ...]
@@ -112,6 +117,4 @@ class Clustering(Result):
         }
 
     def __str__(self) -> str:
-        from eigenphrase.report.clustering_text import clustering_text
-
         return clustering_text(self)

@@ -5,6 +5,9 @@ from typing import Any, Literal, TypeAlias
 
 from eigenphrase.arrays import Indices
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
+from eigenphrase.report import comparison_page
+from eigenphrase.report.comparison_text import comparison_text
+from eigenphrase.report.layout import Views
 from eigenphrase.results.base import Result
 
 Verdict: TypeAlias = Literal["no_difference", "described_difference", "undescribed_difference"]
@@ -71,6 +74,8 @@ class Difference:
 
 @dataclass(frozen=True, eq=False)
 class Comparison(Result):
+    _views = Views(comparison_page.page, comparison_page.summary)
+
     verdict: Verdict
     p_value: float
     """Of any difference at all, in words or not."""
@@ -124,6 +129,4 @@ class Comparison(Result):
         }
 
     def __str__(self) -> str:
-        from eigenphrase.report.comparison_text import comparison_text
-
         return comparison_text(self)

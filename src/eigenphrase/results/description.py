@@ -5,15 +5,19 @@ from typing import Any
 
 import numpy as np
 
-from eigenphrase.api.photos import Photos, gather
 from eigenphrase.arrays import Matrix, Vector, project
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath, atomic_write
+from eigenphrase.gathering import Photos, gather
 from eigenphrase.media.decoding import Source
-from eigenphrase.media.tables import write_csv
 from eigenphrase.phrases.theme import MIXED
+from eigenphrase.report import description_page
+from eigenphrase.report.description_text import description_text
+from eigenphrase.report.layout import Views
+from eigenphrase.report.radar import radar_svg
+from eigenphrase.report.spreadsheet import write_csv
 from eigenphrase.report.terminal import printable
 from eigenphrase.results.base import Result
 from eigenphrase.vocabulary.terms import with_article
@@ -51,8 +55,6 @@ class Placement:
         return printable(self.caption)
 
     def _repr_svg_(self) -> str:
-        from eigenphrase.report.radar import radar_svg
-
         return radar_svg(self.phrases, self.scores, self.caption)
 
 
@@ -72,6 +74,8 @@ class Scale:
 
 @dataclass(frozen=True, eq=False)
 class Description(Result):
+    _views = Views(description_page.page, description_page.summary)
+
     theme: str
     """The most specific term that covers the set, or "mixed"."""
     axes: tuple[Axis, ...]
@@ -151,6 +155,4 @@ class Description(Result):
         }
 
     def __str__(self) -> str:
-        from eigenphrase.report.description_text import description_text
-
         return description_text(self)

@@ -1,169 +1,48 @@
 """What `learn` returns, and a `.states` file holds."""
 
-from collections import Counter
+import functools
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import Any, Self
 
-import numpy as np
-
-from eigenphrase.arrays import Indices, Mask, Matrix, Vector
-from eigenphrase.encoders.embeddings import Embeddings
-from eigenphrase.encoders.loading import ModelLike
-from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.files import StrPath
-from eigenphrase.media.region import Region
+from eigenphrase.gathering import Photos
+from eigenphrase.report import states_page
+from eigenphrase.report.basis_plot import check_plot_path, write_basis_plot
+from eigenphrase.report.layout import Views
 from eigenphrase.results.base import Result
-from eigenphrase.states.methods import Baseline
-from eigenphrase.states.novelty import Familiarity
-from eigenphrase.states.scorer import Scorer, softmax
-
-if TYPE_CHECKING:
-    from eigenphrase.api.photos import Photos
-    from eigenphrase.results.classification import Classification
-
-_SURE = 0.8
-
-
-@dataclass(frozen=True)
-class Confusion:
-    """`count` examples of `state` were taken for `taken_for` when held out."""
-
-    state: str
-    taken_for: str
-    count: int
-
-
-@dataclass(frozen=True)
-class Suspect:
-    """An example that the other examples confidently put in another state."""
-
-    row: int
-    path: str
-    state: str
-    looks_like: str
-    confidence: float
-
-
-@dataclass(frozen=True, eq=False)
-class DetailScorer:
-    """A scorer over what the `DetailEncoder` with this `key` gives."""
-
-    key: str
-    scorer: Scorer
+from eigenphrase.results.classification import Classification, classify_photos
+from eigenphrase.states.model import StateModel
+from eigenphrase.states.packing import pack, unpack
+from eigenphrase.storage.states_file import read_states, write_states
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class States(Result):
+class States(StateModel, Result):
     """The states of a thing, learnt from examples."""
 
-    states: tuple[str, ...]
-    method: str
-    examples: Embeddings
-    labels: Indices
-    """Each example's place in `states`."""
-    held_out: Indices
-    """The state that each example got when it was held out; -1 for the only example of a state."""
-    held_out_confidence: Vector
-    scorer: Scorer | Baseline
-    """Over plain embeddings."""
-    familiarity: Familiarity
-    object: str | None = None
-    """What the photos show, if that was given."""
-    nouns: tuple[str, ...] | None = None
-    """For `<adjective> <noun>` states, the noun of each."""
-    order: tuple[str, ...] | None = None
-    region: Region | None = None
-    loss_curve: tuple[float, ...] = ()
-    """BVM's loss at each epoch."""
-    detail: DetailScorer | None = None
-    """A better scorer, for when the photos themselves are at hand."""
-    model: ModelLike = None
-    """How to run the backbone. It is not stored."""
-
-    @property
-    def backbone(self) -> Backbone:
-        return self.examples.backbone
-
-    @property
-    def counts(self) -> dict[str, int]:
-        return dict(zip(self.states, np.bincount(self.labels).tolist(), strict=True))
-
-    @property
-    def recalls(self) -> dict[str, float | None]:
-        """The share of each state's examples that were right when held out; None with one example."""
-        right = np.bincount(self.labels, self.held_out == self.labels).tolist()
-        return {
-            state: hits / count if count > 1 else None
-            for (state, count), hits in zip(self.counts.items(), right, strict=True)
-        }
-
-    @property
-    def accuracy(self) -> float | None:
-        """Cross-validated balanced accuracy, from 0 to 1; None if no state has two examples."""
-        recalls = [recall for recall in self.recalls.values() if recall is not None]
-        return sum(recalls) / len(recalls) if recalls else None
-
-    @property
-    def confusions(self) -> tuple[Confusion, ...]:
-        """The commonest first."""
-        pairs = Counter((self.labels[row], self.held_out[row]) for row in self._missed)
-        return tuple(Confusion(self.states[a], self.states[b], n) for (a, b), n in pairs.most_common())
-
-    @property
-    def suspects(self) -> tuple[Suspect, ...]:
-        """The examples that look mislabelled, the surest first."""
-        confidence = self.held_out_confidence
-        rows = sorted(
-            (int(row) for row in self._missed if confidence[row] >= _SURE), key=lambda r: -confidence[r]
-        )
-        return tuple(
-            Suspect(
-                row,
-                self.examples.paths[row],
-                self.states[self.labels[row]],
-                self.states[self.held_out[row]],
-                round(float(confidence[row]), 4),
-            )
-            for row in rows
-        )
-
-    @property
-    def _missed(self) -> Indices:
-        return np.flatnonzero((self.held_out >= 0) & (self.held_out != self.labels))
-
-    def probabilities(self, vectors: Matrix) -> Matrix:
-        """(n, states) for (n, d) unit embeddings, supposing that each is in one of the states."""
-        return softmax(self.scorer(vectors))
-
-    def familiar(self, vectors: Matrix) -> Mask:
-        """Which of (n, d) unit embeddings are like the examples. The others are unknown."""
-        return self.familiarity(vectors)
+    _views = Views(states_page.states_page, states_page.states_summary)
 
     def classify(
-        self, photos: "Photos", *, object: str | None = None, nearest: int = 0, label_next: int = 0
-    ) -> "Classification":
+        self, photos: Photos, *, object: str | None = None, nearest: int = 0, label_next: int = 0
+    ) -> Classification:
         """The state of each photo: see `eigenphrase.classify`."""
-        from eigenphrase.api.classify import classify
-
-        return classify(self, photos, object=object, nearest=nearest, label_next=label_next)
+        return classify_photos(self, photos, object, nearest, label_next)
 
     def save(self, path: StrPath) -> None:
-        from eigenphrase.states.file import write_states
+        write_states(path, *pack(self))
 
-        write_states(self, path)
-
-    @staticmethod
-    def load(path: StrPath) -> "States":
-        from eigenphrase.states.file import read_states
-
-        return read_states(path)
+    @classmethod
+    def load(cls, path: StrPath) -> Self:
+        return read_states(path, functools.partial(unpack, cls))
 
     def plot(self, path: StrPath) -> None:
         """Write an SVG file: the examples in two dimensions, BVM's basis vectors for them, and its loss."""
-        from eigenphrase.report.basis_plot import write_basis_plot
+        from eigenphrase.states.bvm import project_basis  # which loads scikit-learn
 
-        write_basis_plot(self, path)
+        check_plot_path(path)
+        projected = project_basis(self.examples.vectors[:], self.labels, len(self.loss_curve))
+        write_basis_plot(path, self.states, *projected)
 
     def __repr__(self) -> str:
         return f"States({self.counts}, method={self.method!r}, accuracy={self.accuracy})"

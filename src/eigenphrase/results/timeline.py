@@ -1,56 +1,15 @@
 """What `watch` saw: changes of state, and the stretches between them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from datetime import datetime
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 from eigenphrase.files import StrPath, atomic_write
-from eigenphrase.media.tables import write_csv
+from eigenphrase.report import timeline_page
+from eigenphrase.report.layout import Views
+from eigenphrase.report.timeline_plot import timeline_svg
 from eigenphrase.results.base import Result
-
-
-@dataclass(frozen=True)
-class Event:
-    """The start of a state. It is known only once the state has held, but it is dated to the start."""
-
-    frame: int
-    time: float
-    """Seconds since the first frame."""
-    from_state: str | None
-    """None in the first event, which gives the state that the source starts in."""
-    to_state: str
-    confidence: float
-    change: str
-    """In words: "open → closed", "a car appears"."""
-    taken: datetime | None = None
-    """By the clock: a photo's capture time, or when a live frame arrived."""
-    path: str | None = None
-    """The frame's file, in a folder of frames."""
-    before: bytes | None = field(default=None, repr=False, compare=False)
-    """A small WebP picture of the old state. A long timeline keeps those of its latest events only."""
-    after: bytes | None = field(default=None, repr=False, compare=False)
-
-    def to_dict(self) -> dict[str, Any]:
-        """One line of `--json`."""
-        return {
-            "frame": self.frame,
-            "time": round(self.time, 3),
-            "from": self.from_state,
-            "to": self.to_state,
-            "confidence": round(self.confidence, 3),
-            "change": self.change,
-            **({"taken": self.taken.isoformat(timespec="milliseconds")} if self.taken else {}),
-            **({"path": self.path} if self.path else {}),
-        }
-
-    def save_pictures(self, folder: StrPath) -> None:
-        """Write `before` and `after` into an existing folder, as `000056-before.webp` and so on."""
-        for side, picture in (("before", self.before), ("after", self.after)):
-            if picture:
-                with atomic_write(Path(folder, f"{self.frame:06}-{side}.webp")) as temporary:
-                    temporary.write_bytes(picture)
+from eigenphrase.watching.events import Event
 
 
 @dataclass(frozen=True)
@@ -71,6 +30,8 @@ class Segment:
 
 @dataclass(frozen=True)
 class Timeline(Result):
+    _views = Views(timeline_page.page, timeline_page.summary)
+
     source: str
     """Its name, without any password."""
     events: tuple[Event, ...]
@@ -119,15 +80,8 @@ class Timeline(Result):
         segments = self.segments
         return {name: [_rounded(getattr(segment, name)) for segment in segments] for name in names}
 
-    def to_csv(self, path: StrPath) -> None:
-        """Write the table of segments."""
-        columns = self.columns()
-        write_csv(path, list(columns), zip(*columns.values(), strict=True))
-
     def plot(self, path: StrPath) -> None:
         """Write the timeline as an SVG picture."""
-        from eigenphrase.report.timeline_plot import timeline_svg
-
         with atomic_write(path) as temporary:
             temporary.write_text(timeline_svg(self), encoding="utf-8")
 

@@ -1,1 +1,1 @@
-"""Learning the states of a thing from embeddings, and telling when they change."""
+"""Learning the states of a thing from embeddings."""

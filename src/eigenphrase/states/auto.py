@@ -3,12 +3,12 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from eigenphrase.arrays import Indices, Matrix, Vector, chunks
-from eigenphrase.states.calibration import places_in_state, sharpness
+from eigenphrase.arrays import Indices, Matrix, Vector, chunks, softmax
+from eigenphrase.states.calibration import inverse_temperature, places_in_state
+from eigenphrase.states.kernel_ridge import KernelRidge
 from eigenphrase.states.learner import Learner, state_means
 from eigenphrase.states.ordinal import fit_progress
-from eigenphrase.states.scorer import Scorer, bumps, placed, softmax
-from eigenphrase.states.smoother import Smoother
+from eigenphrase.states.scorer import Scorer, rbf_kernel, standardise
 
 _NOISE = 0.04
 # The weight expected of names that are plainly about the examples, and how much more than a random direction
@@ -56,31 +56,34 @@ class AutoClassifier(Learner):
         centre = state_means(vectors, labels).mean(axis=0)
         scale = _equalising(vectors, centre, self.embedding_size)
 
-        landmarks, smoother = _kernel(vectors, centre, scale, _landmark_rows(labels, self.landmarks))
+        landmarks, ridge = _kernel(vectors, centre, scale, _landmark_rows(labels, self.landmarks))
 
         directions, relevance = self._name_directions(vectors, centre, float(targets.std()))
         said = vectors @ directions.T - directions @ centre
-        self.trust_ = _trust(smoother, said, targets, _TRUST * relevance)
+        self.trust_ = _trust(ridge, said, targets, _TRUST * relevance)
         unexplained = targets - self.trust_ * said
 
-        heights, bias = smoother.heights(unexplained, _NOISE), -_HEAD_START * np.log(counts)
-        held_out = targets - smoother.held_out_errors(unexplained, _NOISE, folds) + bias
+        dual_coefficients, bias = ridge.dual_coefficients(unexplained, _NOISE), -_HEAD_START * np.log(counts)
+        held_out = targets - ridge.held_out_errors(unexplained, _NOISE, folds) + bias
         # Names that fit the examples are a sign of an easy task, and with one example a state the only sign.
         ease = 0.6 + min(self.trust_, 1)
-        factor = sharpness(held_out, labels, ease * _SHARPNESS, _SHARPNESS_DOUBT)
+        factor = inverse_temperature(held_out, labels, ease * _SHARPNESS, _SHARPNESS_DOUBT)
         if self.places is not None and (
-            progress := fit_progress(smoother, np.asarray(self.places), labels, folds, _NOISE)
+            progress := fit_progress(ridge, np.asarray(self.places), labels, folds, _NOISE)
         ):
             # The two regressions see the same examples, so their log odds are averaged and not added.
-            heights, bias = heights + progress.heights / factor, bias + progress.bias / factor
+            dual_coefficients, bias = (
+                dual_coefficients + progress.dual_coefficients / factor,
+                bias + progress.bias / factor,
+            )
             held_out += progress.held_out / factor
-            factor = sharpness(held_out, labels, factor / 2, _SHARPNESS_DOUBT)
+            factor = inverse_temperature(held_out, labels, factor / 2, _SHARPNESS_DOUBT)
         self.held_out_ = softmax(factor * held_out)
 
         weights = factor * self.trust_ * directions
         bias = (factor * bias - weights @ centre).astype(vectors.dtype)
-        heights = (factor * heights).astype(vectors.dtype)
-        self.scorer_ = Scorer(weights, bias, centre, scale, landmarks, heights)
+        dual_coefficients = (factor * dual_coefficients).astype(vectors.dtype)
+        self.scorer_ = Scorer(weights, bias, centre, scale, landmarks, dual_coefficients)
 
     def _name_directions(self, vectors: Matrix, centre: Vector, spread: float) -> tuple[Matrix, float]:
         """What sets each name apart, scaled to give the examples' scores this `spread`; and its relevance.
@@ -107,15 +110,15 @@ def _variances(vectors: Matrix, centre: Vector) -> Vector:
     return np.asarray(sum(np.square(chunk - centre).sum(axis=0) for chunk in chunks(vectors)) / len(vectors))
 
 
-def _kernel(vectors: Matrix, centre: Vector, scale: Vector, chosen: Indices) -> tuple[Matrix, Smoother]:
+def _kernel(vectors: Matrix, centre: Vector, scale: Vector, chosen: Indices) -> tuple[Matrix, KernelRidge]:
     """The `chosen` examples as landmarks, and the regression over them."""
-    landmarks = placed(vectors[chosen], centre, scale)
+    landmarks = standardise(vectors[chosen], centre, scale)
     precision = float if len(chosen) == len(vectors) else vectors.dtype
     exact = landmarks.astype(precision)
     kernel = np.concatenate(
-        [bumps(placed(c, centre, scale).astype(precision), exact) for c in chunks(vectors)]
+        [rbf_kernel(standardise(c, centre, scale).astype(precision), exact) for c in chunks(vectors)]
     )
-    return landmarks, Smoother.nystrom(kernel, chosen)
+    return landmarks, KernelRidge.nystrom(kernel, chosen)
 
 
 def _equalising(vectors: Matrix, centre: Vector, split: int | None) -> Vector:
@@ -131,12 +134,12 @@ def _landmark_rows(labels: Indices, most: int) -> Indices:
     return np.sort(shuffled[np.argsort(places_in_state(labels[shuffled]), kind="stable")[:most]])
 
 
-def _trust(smoother: Smoother, said: Matrix, targets: Matrix, expected: float) -> float:
+def _trust(ridge: KernelRidge, said: Matrix, targets: Matrix, expected: float) -> float:
     """The weight on the names' scores, `said`: generalised least squares, with a wide prior."""
     if not expected:
         return 0.0
     surprise = targets - expected * said
-    errors = smoother.errors(surprise, _NOISE)
+    errors = ridge.errors(surprise, _NOISE)
     variance = max(float(np.mean(surprise * errors)), 1e-12)
-    information = np.sum(said * smoother.errors(said, _NOISE)) + variance / expected**2
+    information = np.sum(said * ridge.errors(said, _NOISE)) + variance / expected**2
     return max(0.0, expected + float(np.sum(said * errors) / information))

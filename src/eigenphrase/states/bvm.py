@@ -9,6 +9,7 @@ from eigenphrase.states.learner import Learner, state_means
 
 # PyTorch's defaults for Adam, which the paper uses.
 _MOMENTUM, _MEMORY, _EPSILON = 0.9, 0.999, 1e-8
+_MOST_PLOTTED = 2000
 
 
 class BasisVectorMetric(Learner):
@@ -42,6 +43,23 @@ class BasisVectorMetric(Learner):
 
     def _scores(self, vectors: Matrix) -> Matrix:
         return unit(vectors) @ self.basis_.T
+
+
+def project_basis(
+    vectors: Matrix, labels: Indices, epochs: int = 0
+) -> tuple[Indices, dict[str, Matrix], list[float]]:
+    """Train BVM for a plot. Returns the labels of the examples shown, two views, and the loss curve.
+
+    Each view has the examples' points, then the initial basis, then the trained one.
+    """
+    metric = (BasisVectorMetric(epochs) if epochs else BasisVectorMetric()).fit(vectors, labels)
+    shown = slice(None, None, -(-len(vectors) // _MOST_PLOTTED))
+    points = np.concatenate([vectors[shown], metric.initial_basis_, metric.basis_])
+    views = {
+        "Projected on a plane": on_plane(points, metric.initial_basis_),
+        "By t-SNE, without what all states share": on_map(points, metric.initial_basis_),
+    }
+    return labels[shown], views, metric.loss_curve_
 
 
 def on_plane(points: Matrix, initial: Matrix) -> Matrix:

@@ -15,7 +15,7 @@ def places_in_state(labels: Indices) -> Indices:
     return np.where(counts[labels] > 1, places, -1)
 
 
-def sharpness(held_out: Matrix, labels: Indices, expected: float, doubt: float) -> float:
+def inverse_temperature(held_out: Matrix, labels: Indices, expected: float, doubt: float) -> float:
     """The factor on the scores whose softmax best predicts held-out examples, with the states weighted alike.
 
     Rows of NaN were never held out. A log-normal prior about `expected`, of width `doubt`, decides where

@@ -5,6 +5,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import NamedTuple
 
+import numpy as np
+
+from eigenphrase.arrays import EmbedTexts, Matrix
 from eigenphrase.errors import InputError
 from eigenphrase.vocabulary.terms import subjects
 
@@ -83,6 +86,15 @@ def prompts(states: Sequence[str], object: str | None = None) -> list[list[str]]
         [prompt.format(state=adjective, object=noun) for prompt in (_OBJECT_PROMPTS if noun else _PROMPTS)]
         for adjective, noun in pairs
     ]
+
+
+def name_vectors(states: Sequence[str], object: str | None, embed: EmbedTexts) -> Matrix | None:
+    """A text vector for each state, unless the names are mere placeholders."""
+    if not mean_something(states):
+        return None
+    texts = prompts(states, object)
+    vectors = embed([text for wordings in texts for text in wordings])
+    return np.asarray(vectors.reshape(len(states), len(texts[0]), -1).mean(axis=1))
 
 
 def in_order(order: str | Sequence[str], states: Sequence[str]) -> tuple[str, ...]:

@@ -5,14 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenphrase.arrays import Indices, Matrix, Vector
-from eigenphrase.states.smoother import Smoother
+from eigenphrase.states.kernel_ridge import KernelRidge
 
 
 @dataclass(frozen=True, eq=False)
 class Progress:
     """Each state's log-likelihood, given a photo's place in the order as a regression estimates it."""
 
-    heights: Matrix
+    dual_coefficients: Matrix
     """(landmarks, states)"""
     bias: Vector
     held_out: Matrix
@@ -20,14 +20,14 @@ class Progress:
 
 
 def fit_progress(
-    smoother: Smoother, places: Vector, labels: Indices, folds: Indices, noise: float
+    ridge: KernelRidge, places: Vector, labels: Indices, folds: Indices, noise: float
 ) -> Progress | None:
     """`places` is each state's place in the order. None unless held-out examples follow it."""
     centred = places - places.mean()
     targets, known = centred[labels, None], folds >= 0
     if len(set(labels[known])) < 2:
         return None
-    estimates = targets - smoother.held_out_errors(targets, noise, folds)
+    estimates = targets - ridge.held_out_errors(targets, noise, folds)
     slope, intercept = np.polyfit(targets[known, 0], estimates[known, 0], 1)
     if slope <= 0:
         return None
@@ -35,4 +35,4 @@ def fit_progress(
     # As if one more example had missed by a whole step, so that a lucky few do not make it sure.
     variance = (np.sum((estimates[known, 0] - expected[labels[known]]) ** 2) + slope**2) / known.sum()
     weights, bias = expected / variance, -(expected**2) / (2 * variance)
-    return Progress(smoother.heights(targets, noise) * weights, bias, estimates * weights + bias)
+    return Progress(ridge.dual_coefficients(targets, noise) * weights, bias, estimates * weights + bias)

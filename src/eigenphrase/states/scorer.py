@@ -9,19 +9,19 @@ from eigenphrase.arrays import Matrix, Vector
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
-    """Each state's score: a linear function of the vector, plus a bump around each landmark."""
+    """Each state's score: a linear function of the vector, plus a kernel regression on the landmarks."""
 
     weights: Matrix
     """(states, d)"""
     bias: Vector
     """(states,)"""
     centre: Vector
-    """(d,), for `placed`."""
+    """(d,), for `standardise`."""
     scale: Vector
-    """(d,), for `placed`."""
+    """(d,), for `standardise`."""
     landmarks: Matrix
-    """(m, d), already `placed`; m is 0 for a linear learner."""
-    heights: Matrix
+    """(m, d), already standardised; m is 0 for a linear learner."""
+    dual_coefficients: Matrix
     """(m, states)"""
 
     @classmethod
@@ -34,27 +34,23 @@ class Scorer:
     def __call__(self, vectors: Matrix) -> Matrix:
         scores: Matrix = vectors @ self.weights.T + self.bias
         if len(self.landmarks):
-            scores += bumps(placed(vectors, self.centre, self.scale), self.landmarks) @ self.heights
+            scores += (
+                rbf_kernel(standardise(vectors, self.centre, self.scale), self.landmarks)
+                @ self.dual_coefficients
+            )
         return scores
 
 
-# Stored files depend on `placed` and `bumps`: to change either takes a new version of the format.
-def placed(vectors: Matrix, centre: Vector, scale: Vector) -> Matrix:
+# Stored files depend on `standardise` and `rbf_kernel`: to change either takes a new version of the format.
+def standardise(vectors: Matrix, centre: Vector, scale: Vector) -> Matrix:
     """Vectors drawn towards a sphere about the examples' centre, so that no odd photo lies far out."""
     offsets = (vectors - centre) * scale
     return np.asarray(offsets / np.sqrt(np.einsum("nd,nd->n", offsets, offsets) + 0.25)[:, None])
 
 
-def bumps(points: Matrix, landmarks: Matrix) -> Matrix:
+def rbf_kernel(points: Matrix, landmarks: Matrix) -> Matrix:
     """A wide Gaussian kernel, which for near points is about their dot product plus a constant."""
     closeness = points @ landmarks.T
     closeness -= np.einsum("nd,nd->n", points, points)[:, None] / 2
     closeness -= np.einsum("md,md->m", landmarks, landmarks) / 2
     return np.asarray(3 * np.exp(closeness / 3))
-
-
-def softmax(scores: Matrix) -> Matrix:
-    """Along the last axis. SciPy's would cost `classify` a third of a second to import."""
-    odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
-    probabilities: Matrix = odds / odds.sum(axis=-1, keepdims=True)
-    return probabilities

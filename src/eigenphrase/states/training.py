@@ -5,12 +5,12 @@ from dataclasses import dataclass, replace
 import numpy as np
 from sklearn.base import clone
 
-from eigenphrase.arrays import Indices, Matrix, Vector
+from eigenphrase.arrays import Indices, Matrix, Vector, softmax
 from eigenphrase.states.auto import AutoClassifier
-from eigenphrase.states.calibration import places_in_state, sharpness
+from eigenphrase.states.calibration import inverse_temperature, places_in_state
 from eigenphrase.states.learner import Learner
 from eigenphrase.states.methods import Baseline, make_learner
-from eigenphrase.states.scorer import Scorer, softmax
+from eigenphrase.states.scorer import Scorer
 
 _FOLDS = 5
 
@@ -49,7 +49,7 @@ def train_paper(method: str, vectors: Matrix, labels: Indices, epochs: int | Non
     held_out = _cross_validated(learner, vectors, labels)
     scores = held_out[~np.isnan(held_out[:, 0])]
     spread = float(np.std(scores if len(scores) else learner.scores(vectors), axis=1).mean())
-    factor = sharpness(held_out, labels, expected=1.5 / max(spread, 1e-12), doubt=1.0)
+    factor = inverse_temperature(held_out, labels, expected=1.5 / max(spread, 1e-12), doubt=1.0)
     trained = Trained(Baseline(method, vectors, labels, factor), softmax(factor * held_out))
     if method != "bvm":
         return trained

@@ -1,4 +1,4 @@
-"""The word lists: a tree of subjects, and sections of attributes. docs/vocabulary.md gives their format."""
+"""The word lists: a tree of subjects, and sections of attributes. See docs/reference/vocabulary.md."""
 
 import functools
 import re

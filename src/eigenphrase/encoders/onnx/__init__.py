@@ -1,0 +1,1 @@
+"""The default back end: SigLIP as graphs for ONNX Runtime."""

@@ -1,0 +1,1 @@
+"""The PyTorch back end, for GPUs and other backbones."""

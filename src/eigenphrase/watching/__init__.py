@@ -1,0 +1,1 @@
+"""From frames to events: sampling, motion, debouncing and changes of scene."""

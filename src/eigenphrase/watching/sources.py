@@ -1,0 +1,56 @@
+"""Whatever a user gives as SOURCE, opened as footage."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from eigenphrase.collection.finding import LISTS, find_photos
+from eigenphrase.errors import InputError
+from eigenphrase.media.addresses import find_address, without_secrets
+from eigenphrase.media.decoding import Source
+from eigenphrase.media.formats import has_photo_extension
+from eigenphrase.media.frames import Footage
+from eigenphrase.media.timelapse import Pictures, TimeLapse
+
+FootageLike: TypeAlias = str | os.PathLike[str] | int | Iterable[Source]
+
+_ANIMATIONS = (".gif", ".apng")
+
+
+def open_footage(
+    source: FootageLike, fps: float | None = None, retry: float | None = None, at_least: int | None = None
+) -> Footage:
+    """`at_least` lets big photos be decoded small, as in `decode`."""
+    if not isinstance(source, str | os.PathLike | int):
+        return _in_memory(source, fps, at_least)
+    name = str(source) if isinstance(source, int) else os.fspath(source)
+    address = find_address(name)
+    if not address and _names_stills(name):
+        return TimeLapse(find_photos(name), name, fps, at_least)
+    if fps is not None:
+        raise InputError("a frame rate is for still pictures only: a video or a camera has its own times")
+    from eigenphrase.media.stream import open_address
+    from eigenphrase.media.video import Video
+
+    return open_address(address, retry) if address else Video.open(name)
+
+
+def _names_stills(name: str) -> bool:
+    path = name if os.path.lexists(name) else os.path.expanduser(name)
+    if not os.path.exists(path):
+        return any(wildcard in name for wildcard in "*?[") and without_secrets(name) == name
+    is_photo = has_photo_extension(path) and not path.lower().endswith(_ANIMATIONS)
+    return os.path.isdir(path) or is_photo or path.lower().endswith(LISTS)
+
+
+def _in_memory(pictures: Iterable[Source], fps: float | None, at_least: int | None) -> Footage:
+    is_one_array = isinstance(pictures, np.ndarray) and pictures.ndim < 4 and pictures.shape[2:] <= (4,)
+    if is_one_array or isinstance(pictures, bytes) or not isinstance(pictures, Iterable):
+        raise InputError(
+            f"expected a video, a folder or a series of pictures, not one {type(pictures).__name__}"
+        )
+    if isinstance(pictures, Sequence) and all(isinstance(one, str | os.PathLike) for one in pictures):
+        return TimeLapse([os.fspath(path) for path in pictures], Pictures.name, fps, at_least)
+    return Pictures(pictures, fps, at_least)

@@ -1,0 +1,108 @@
+"""The three ways of watching, each as a tracker joined to the model."""
+
+import functools
+import re
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+
+import numpy as np
+from PIL import Image
+
+from eigenphrase.arrays import Matrix, Vector, softmax
+from eigenphrase.encoders.pipeline import encode_texts
+from eigenphrase.encoders.protocol import Encoder
+from eigenphrase.errors import InputError, UnreadablePhoto
+from eigenphrase.phrases.change import ChangedPart, ChangeWords, describe_change, presence_judge
+from eigenphrase.states.model import StateModel
+from eigenphrase.states.names import mean_something, name_vectors, words
+from eigenphrase.vocabulary.vectors import text_vectors
+from eigenphrase.watching.debounce import StateTracker
+from eigenphrase.watching.motion import changed_box, changed_cells, edges
+from eigenphrase.watching.observations import Observation, Tracker
+from eigenphrase.watching.sampler import Sampler
+from eigenphrase.watching.scene_change import Scene, SceneTracker
+
+_MOST_NAMES = 200
+_NAME_SHARPNESS = 100
+_LOCAL = 0.7
+_SAME_VIEW = 0.95
+
+
+def known_names(states: str | Sequence[str]) -> tuple[str, ...]:
+    """The names in "open, closed" or in a list."""
+    typed = re.split("[,;]", states) if isinstance(states, str) else map(str, states)
+    names = tuple(filter(None, (name.strip() for name in typed)))
+    if not 2 <= len(names) <= _MOST_NAMES:
+        raise InputError(f'give 2 to {_MOST_NAMES} names of states, as in "open,closed"; got {len(names)}')
+    if len(set(map(words, names))) < len(names):
+        raise InputError(f"two of these names read alike: {', '.join(names)}")
+    if not mean_something(names):
+        raise InputError(f"{', '.join(names)} describe nothing: name what is seen, or learn from examples")
+    return names
+
+
+def learnt_tracker(learned: StateModel, hold: float) -> Tracker:
+    states, examples = learned.order or learned.states, learned.examples.vectors[:]
+    columns = [learned.states.index(state) for state in states]
+
+    def judge(observation: Observation) -> tuple[Vector, bool]:
+        vector, embedding = observation.vector, observation.vector[: examples.shape[1]]
+        scorer = learned.detail.scorer if learned.detail and len(vector) > len(embedding) else learned.scorer
+        # Darkness is a state only if the examples show it.
+        is_hidden = observation.covered and (examples @ embedding).max() < _SAME_VIEW
+        is_familiar = not is_hidden and learned.familiar(embedding[None])[0]
+        return softmax(scorer(vector[None]))[0, columns], is_familiar
+
+    return StateTracker(states, judge, hold, ordered=learned.order is not None)
+
+
+def named_tracker(names: Sequence[str], object: str | None, encoder: Encoder, hold: float) -> Tracker:
+    if not encoder.reads_text:
+        raise InputError(f"{encoder.backbone.name} sees images only and knows no names: learn from examples")
+    read = functools.partial(text_vectors, encoder=encoder)
+    judge = presence_judge(list(map(words, names)), read) or _by_likeness(
+        name_vectors(names, object, functools.partial(encode_texts, encoder=encoder))
+    )
+    return StateTracker(names, lambda observation: (judge(observation.vector), not observation.covered), hold)
+
+
+def scene_tracker(sampler: Sampler, encoder: Encoder, hold: float) -> Tracker:
+    def describe(before: Scene, after: Scene) -> tuple[ChangeWords | None, float]:
+        with suppress(UnreadablePhoto):  # a camera may tidy its folder as it goes
+            if changed_parts := _changed_parts(before, after, sampler):
+                old, new, share = changed_parts
+                read = functools.partial(text_vectors, encoder=encoder)
+                said = describe_change(old, new, share, read) if encoder.reads_text else None
+                return said, float(1 - old.vector @ new.vector)
+        return None, 0.0
+
+    return SceneTracker(describe, hold)
+
+
+def _by_likeness(names: Matrix | None) -> Callable[[Vector], Vector]:
+    assert names is not None
+    return lambda vector: softmax(_NAME_SHARPNESS * (names @ vector))
+
+
+def _changed_parts(
+    before: Scene, after: Scene, sampler: Sampler
+) -> tuple[ChangedPart, ChangedPart, float] | None:
+    """A close look at the part that changed, before and after, and its share of the picture."""
+    pair = before.typical, after.typical
+    cells = changed_cells(pair[0].thumbnail, pair[1].thumbnail)
+    if not cells.any():
+        return None
+    left, top, right, bottom = box = changed_box(cells)
+    parts = [before.centre, after.centre]
+    if (right - left) * (bottom - top) < _LOCAL:
+        parts = sampler.encode([_part(sampler.picture(one.frame), box) for one in pair])
+    old, new = (
+        ChangedPart(part, float(edges(one.thumbnail)[cells].mean()), float(one.thumbnail[cells].mean()))
+        for part, one in zip(parts, pair, strict=True)
+    )
+    return old, new, float(cells.mean())
+
+
+def _part(picture: Image.Image, box: Sequence[float]) -> Image.Image:
+    left, top, right, bottom = np.multiply(box, 2 * picture.size)
+    return picture.crop((int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))))
