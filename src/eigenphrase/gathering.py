@@ -12,6 +12,7 @@ import numpy as np
 from PIL import Image
 
 from eigenphrase.arrays import Vector
+from eigenphrase.collection.columns import folder_columns
 from eigenphrase.collection.finding import find_photos, is_url
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.loading import Model, ModelLike, load_encoder
@@ -66,7 +67,8 @@ def read_stored(photos: object) -> Embeddings | None:
     if not (isinstance(photos, str | os.PathLike) and is_stored(photos)):
         return None
     path = os.path.expanduser(photos)
-    return read_npz(path) if path.lower().endswith(".npz") else read_parquet(path)
+    stored = read_npz(path) if path.lower().endswith(".npz") else read_parquet(path)
+    return replace(stored, columns=folder_columns(stored.paths))
 
 
 def list_sources(photos: Source | Iterable[Source]) -> Sequence[Source]:
@@ -158,7 +160,8 @@ def _encode(
         encoder.backbone,
         len(names) - len(skipped),
     )
-    return replace(embeddings, skipped=skipped, folder=os.getcwd(), originals=originals)
+    columns = {name: column[rows] for name, column in folder_columns(names).items()}
+    return replace(embeddings, skipped=skipped, folder=os.getcwd(), originals=originals, columns=columns)
 
 
 def _ranks(names: Sequence[str], originals: Sequence[Source] | None, seed: int) -> list[bytes]:

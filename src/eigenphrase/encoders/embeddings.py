@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Self
 
 from eigenphrase.arrays import Indices, Rows
+from eigenphrase.collection.columns import Columns
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.media.decoding import Source
 
@@ -23,7 +24,7 @@ class Embeddings:
     """Photos with their unit vectors. Every verb takes one in place of the photos."""
 
     paths: Sequence[str] = field(repr=False)
-    """A photo given in memory is called `#0`, `#1`... by its place in the input."""
+    """Each photo's stable id. One given in memory is called `#0`, `#1`... by its place in the input."""
     vectors: Rows = field(repr=False)
     """(len(paths), d) float32. From a file they are read on demand: `vectors[:]` is always an array."""
     backbone: Backbone
@@ -34,6 +35,10 @@ class Embeddings:
     """Where relative paths start."""
     originals: Sequence[Source] | None = field(default=None, repr=False)
     """What was given in memory, by its place in the input."""
+    columns: Columns = field(default_factory=dict, repr=False)
+    """The data set's own columns, such as `split` and `label`: by name, one value a photo."""
+    measurements: Columns = field(default_factory=dict, repr=False)
+    """Measurements of the pixels, such as `brightness`, likewise. Empty where they were never taken."""
 
     def __len__(self) -> int:
         return len(self.paths)
@@ -46,4 +51,10 @@ class Embeddings:
         return os.path.join(self.folder, path)
 
     def take(self, rows: Indices) -> Self:
-        return replace(self, paths=[self.paths[row] for row in rows.tolist()], vectors=self.vectors[rows])
+        return replace(
+            self,
+            paths=[self.paths[row] for row in rows.tolist()],
+            vectors=self.vectors[rows],
+            columns={name: column[rows] for name, column in self.columns.items()},
+            measurements={name: column[rows] for name, column in self.measurements.items()},
+        )
