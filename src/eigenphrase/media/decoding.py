@@ -8,6 +8,7 @@ import os
 import stat
 import threading
 from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
 from typing import IO, Any, TypeAlias
 
 import numpy as np
@@ -51,12 +52,26 @@ _pillow_limit = threading.Lock()
 _callers_image = threading.Lock()
 
 
+@dataclass(frozen=True)
+class Decoded:
+    image: Image.Image
+    full_size: tuple[int, int]
+    """Width and height of the upright photo, however small it was decoded."""
+    jpeg_table: tuple[int, ...] | None
+    """The luminance quantisation table, if the file is a JPEG."""
+
+
 def decode(source: Source, at_least: int | None = None) -> Image.Image:
     """A new upright 8-bit RGB image without metadata, or `UnreadablePhoto` with the reason.
 
     With `at_least`, a big photo may come back smaller, but with both sides at least 1.5 times that:
     enough for an antialiased resize to `at_least` to give nearly the pixels that the full photo would.
     """
+    return read(source, at_least).image
+
+
+def read(source: Source, at_least: int | None = None) -> Decoded:
+    """What `decode` gives, with what only the file can tell."""
     side = math.ceil(_HEADROOM * at_least) if at_least else None
     try:
         return _decode(source, side)
@@ -75,7 +90,7 @@ def thumbnail(source: Source, size: int) -> bytes:
     return file.getvalue()
 
 
-def _decode(source: Source, side: int | None) -> Image.Image:
+def _decode(source: Source, side: int | None) -> Decoded:
     if isinstance(source, str | os.PathLike):
         with _open(source) as file:
             return _decode_file(file, side)
@@ -106,7 +121,7 @@ def _open(path: str | os.PathLike[str]) -> IO[bytes]:
     return open(path, "rb")
 
 
-def _decode_file(file: IO[bytes], side: int | None) -> Image.Image:
+def _decode_file(file: IO[bytes], side: int | None) -> Decoded:
     head = file.read(SIGNATURE_LENGTH)
     if not head:
         raise UnreadablePhoto("empty file")
@@ -117,12 +132,13 @@ def _decode_file(file: IO[bytes], side: int | None) -> Image.Image:
     file.seek(0)
     image: Image.Image = getattr(importlib.import_module(module), reader)(file)
     _check_size(image.size)
+    stored = image.size
     if side:
         image.draft(None, (side, side))
     with _room_for(image):
         image.load()
     # Loading has already turned a TIFF or HEIC upright and reset its tag.
-    return _finish(image, _turn(image), side)
+    return _finish(image, _turn(image), side, image.size if name == "TIFF" else stored)
 
 
 def _check_size(size: tuple[int, int]) -> None:
@@ -160,7 +176,13 @@ def _turn(image: Image.Image) -> Image.Transpose | None:
         return None
 
 
-def _finish(image: Image.Image, turn: Image.Transpose | None, side: int | None) -> Image.Image:
+def _finish(
+    image: Image.Image, turn: Image.Transpose | None, side: int | None, size: tuple[int, int] | None = None
+) -> Decoded:
+    width, height = size or image.size
+    if turn in (_UPRIGHT[tag] for tag in (5, 6, 7, 8)):
+        width, height = height, width
+    table = getattr(image, "quantization", {}).get(0)
     rgb = to_rgb(image)
     if side and (factor := min(rgb.size) // side) > 1:
         rgb = rgb.reduce(factor)
@@ -169,7 +191,7 @@ def _finish(image: Image.Image, turn: Image.Transpose | None, side: int | None) 
     if type(rgb) is not Image.Image:  # a reader keeps its file, its other frames and its EXIF
         rgb = rgb.copy()
     rgb.info = {}
-    return rgb
+    return Decoded(rgb, (width, height), table and tuple(table))
 
 
 def _reason(error: Exception) -> str:
