@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import Self
 
-from eigenphrase.encoders.detail import with_detail
 from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath
@@ -61,10 +60,9 @@ def watch(
     if isinstance(learned, str | os.PathLike):
         learned = States.load(learned)
     if learned is not None:
-        names, region = learned.order or learned.states, region or learned.region
+        names, region = learned.order or learned.outcomes, region or learned.region
         encoder = load_encoder(model or learned.model, learned.backbone, by="the states file")
-        if learned.detail:
-            encoder = with_detail(encoder, learned.detail.key) or encoder
+        encoder = learned.feature_encoder(encoder)
     else:
         encoder = load_encoder(model)
 

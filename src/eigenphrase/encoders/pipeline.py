@@ -36,7 +36,7 @@ class View:
 
 
 def cropping(region: Region | None) -> View | None:
-    return View(f"region {region}", region.crop) if region else None
+    return View(f"region {region} of {region.frame}", region.crop) if region else None
 
 
 @dataclass(frozen=True)

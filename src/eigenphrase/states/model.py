@@ -6,15 +6,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenphrase.arrays import Indices, Mask, Matrix, Vector, softmax
+from eigenphrase.encoders.detail import with_detail
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import ModelLike
-from eigenphrase.encoders.protocol import Backbone
+from eigenphrase.encoders.protocol import Backbone, Encoder
 from eigenphrase.errors import InputError
 from eigenphrase.media.region import Region
 from eigenphrase.states.methods import Baseline
 from eigenphrase.states.names import words
 from eigenphrase.states.novelty import Familiarity
 from eigenphrase.states.scorer import Scorer
+from eigenphrase.states.verdicts import Verdicts
 
 _SURE = 0.8
 
@@ -125,6 +127,31 @@ class StateModel:
     @property
     def _missed(self) -> Indices:
         return np.flatnonzero((self.held_out >= 0) & (self.held_out != self.labels))
+
+    @property
+    def departure(self) -> str | None:
+        """For a model of one state, the name of whatever departs from it, such as "not good"."""
+        return f"not {self.states[0]}" if len(self.states) == 1 else None
+
+    @property
+    def outcomes(self) -> tuple[str, ...]:
+        """What `judge` chooses among: the states, and then `departure` if there is one."""
+        return (*self.states, self.departure) if self.departure else self.states
+
+    def feature_encoder(self, encoder: Encoder) -> Encoder:
+        """`encoder`, made to give the features that `judge` does best with. They start with the embedding.
+
+        It shares `encoder`'s weights. Two with the same `key` give the same features.
+        """
+        return (self.detail and with_detail(encoder, self.detail.key)) or encoder
+
+    def judge(self, features: Matrix) -> Verdicts:
+        """From (n, any) rows that `feature_encoder` gave, or from (n, d) plain embeddings."""
+        embeddings = features[:, : self.examples.vectors.shape[1]]
+        has_detail = features.shape[1] > embeddings.shape[1]
+        scorer = self.detail.scorer if self.detail and has_detail else self.scorer
+        novelty = self.familiarity.novelty(embeddings)
+        return Verdicts(softmax(scorer(features)), novelty <= self.familiarity.limit, novelty)
 
     def probabilities(self, vectors: Matrix) -> Matrix:
         """(n, states) for (n, d) unit embeddings, supposing that each is in one of the states."""

@@ -42,16 +42,14 @@ def known_names(states: str | Sequence[str]) -> tuple[str, ...]:
 
 
 def learnt_tracker(learned: StateModel, hold: float) -> Tracker:
-    states, examples = learned.order or learned.states, learned.examples.vectors[:]
-    columns = [learned.states.index(state) for state in states]
+    states, examples = learned.order or learned.outcomes, learned.examples.vectors[:]
+    columns = [learned.outcomes.index(state) for state in states]
 
     def judge(observation: Observation) -> tuple[Vector, bool]:
-        vector, embedding = observation.vector, observation.vector[: examples.shape[1]]
-        scorer = learned.detail.scorer if learned.detail and len(vector) > len(embedding) else learned.scorer
+        verdict, embedding = learned.judge(observation.vector[None]), observation.vector[: examples.shape[1]]
         # Darkness is a state only if the examples show it.
         is_hidden = observation.covered and (examples @ embedding).max() < _SAME_VIEW
-        is_familiar = not is_hidden and learned.familiar(embedding[None])[0]
-        return softmax(scorer(vector[None]))[0, columns], is_familiar
+        return verdict.probabilities[0, columns], not is_hidden and verdict.familiar[0]
 
     return StateTracker(states, judge, hold, ordered=learned.order is not None)
 
