@@ -38,6 +38,11 @@ def find_address(source: str) -> Address | None:
     return Address(without_secrets(url[0]), f"{url[1].lower()}://{url[2]}")
 
 
+def is_address(source: str) -> bool:
+    """Whether `source` names a stream or a camera, or takes its name from the environment."""
+    return bool(_WEBCAM.fullmatch(source) or _URL.fullmatch(source.strip()) or source.startswith("${"))
+
+
 def without_secrets(address: str) -> str:
     """`address` with its login and its settings starred out, even if it is mistyped."""
     if not _LOGIN.match(address) and ":/" not in address:
