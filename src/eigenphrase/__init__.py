@@ -9,6 +9,7 @@ if TYPE_CHECKING:
     from eigenphrase.api.compare import compare as compare
     from eigenphrase.api.describe import describe as describe
     from eigenphrase.api.embed import embed as embed
+    from eigenphrase.api.find import find as find
     from eigenphrase.api.learn import learn as learn
     from eigenphrase.api.paper import PaperOptions as PaperOptions
     from eigenphrase.api.watch import watch as watch
@@ -25,6 +26,9 @@ if TYPE_CHECKING:
     from eigenphrase.results.description import Axis as Axis
     from eigenphrase.results.description import Description as Description
     from eigenphrase.results.description import Placement as Placement
+    from eigenphrase.results.description import UnnamedAxis as UnnamedAxis
+    from eigenphrase.results.matches import Match as Match
+    from eigenphrase.results.matches import Matches as Matches
     from eigenphrase.results.states import States as States
     from eigenphrase.results.timeline import Segment as Segment
     from eigenphrase.results.timeline import Timeline as Timeline
@@ -33,6 +37,7 @@ if TYPE_CHECKING:
 # Imported on first use, so that the command line starts without NumPy.
 _HOMES = {
     "describe": "api.describe",
+    "find": "api.find",
     "cluster": "api.cluster",
     "compare": "api.compare",
     "learn": "api.learn",
@@ -42,6 +47,9 @@ _HOMES = {
     "Description": "results.description",
     "Axis": "results.description",
     "Placement": "results.description",
+    "UnnamedAxis": "results.description",
+    "Matches": "results.matches",
+    "Match": "results.matches",
     "Clustering": "results.clustering",
     "Cluster": "results.clustering",
     "Comparison": "results.comparison",

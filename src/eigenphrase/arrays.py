@@ -47,3 +47,8 @@ def softmax(scores: Matrix) -> Matrix:
     odds = np.exp(scores - scores.max(axis=-1, keepdims=True))
     probabilities: Matrix = odds / odds.sum(axis=-1, keepdims=True)
     return probabilities
+
+
+def sigmoid(log_odds: Matrix) -> Matrix:
+    probabilities: Matrix = (1 + np.tanh(log_odds / 2)) / 2
+    return probabilities

@@ -17,13 +17,13 @@ from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError, check_count
 from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, Sample, gather, read_stored
-from eigenphrase.phrases.axes import explained_variance
+from eigenphrase.phrases.axes import explained_variance, unnamed_directions
 from eigenphrase.phrases.measures import mean_and_covariance
 from eigenphrase.phrases.principal import PrincipalPhrases, principal_phrases
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.theme import Theme
 from eigenphrase.phrases.truth import end_size
-from eigenphrase.results.description import Axis, Description, Scale
+from eigenphrase.results.description import Axis, Description, Scale, UnnamedAxis
 from eigenphrase.vocabulary.vectors import text_vectors
 
 if TYPE_CHECKING:
@@ -45,6 +45,7 @@ def describe(
     words: StrPath | Iterable[str] = (),
     theme: str | None = None,
     axes: Iterable[str] = (),
+    exclude: Iterable[str] = (),
     method: str = "fast",
     paper: "PaperOptions | None" = None,
     model: ModelLike = None,
@@ -53,11 +54,12 @@ def describe(
 
     Of more than `sample` photos, a sample drawn with `seed` is described. `words` are terms to try beside
     the vocabulary, or a file of them; `theme` and `axes` are used as given, without a test of their truth.
+    The phrases in `exclude` are never given.
     """
     words, axes, theme = (
         read_words(words),
         _terms([axes] if isinstance(axes, str) else axes),
-        _tidy(theme or ""),
+        tidy(theme or ""),
     )
     method = method.lower()
     check_count("k", k, MOST_AXES)
@@ -74,7 +76,15 @@ def describe(
     if method == "paper":
         found = _describe_as_published(embeddings, encoder, k, theme or None, paper)
     else:
-        found = describe_embeddings(embeddings, encoder, k, words=words, theme=theme or None, axes=axes)
+        found = describe_embeddings(
+            embeddings,
+            encoder,
+            k,
+            words=words,
+            theme=theme or None,
+            axes=axes,
+            exclude=_terms([exclude] if isinstance(exclude, str) else exclude),
+        )
     return replace(found, model=model)
 
 
@@ -105,12 +115,23 @@ def describe_embeddings(
     words: Sequence[str] = (),
     theme: Theme | str | None = None,
     axes: Sequence[str] = (),
+    exclude: Sequence[str] = (),
     exact: bool = True,
 ) -> Description:
     """`describe` by the default method. Unless `exact`, no text is encoded: see `find_candidates`."""
     working, mean, covariance = _summarise(embeddings)
-    read = functools.partial(text_vectors, encoder=encoder)
-    found = principal_phrases(working, covariance, read, k, words=words, theme=theme, fixed=axes, exact=exact)
+    embed_texts = functools.partial(text_vectors, encoder=encoder)
+    found = principal_phrases(
+        working,
+        covariance,
+        embed_texts,
+        k,
+        words=words,
+        theme=theme,
+        fixed=axes,
+        exclude=exclude,
+        exact=exact,
+    )
     return _description(embeddings, found, mean, covariance)
 
 
@@ -171,12 +192,34 @@ def _description(
             _highest(column, embeddings.paths),
             _highest(-column, embeddings.paths),
             found.opposites[i],
+            share=round(float((column >= found.shown_above[i]).mean()), 4),
+            trust=None if np.isnan(found.trust[i]) else round(float(found.trust[i]), 2),
         )
         for i, column in zip(order, scores.T, strict=True)
     )
     scale = Scale(directions, means, deviations, found.shown_above[order], found.opposite_below[order])
     scores.flags.writeable = False
-    return Description(found.theme.name, axes, found.theme.main_subjects, embeddings, scores, fit, scale)
+    rest, variances = unnamed_directions(covariance, directions)
+    one = np.ones(len(rest))
+    rest_scale = Scale(rest, rest @ mean, np.sqrt(((rest @ covariance) * rest).sum(axis=1)), one, -one)
+    unnamed = tuple(
+        UnnamedAxis(
+            round(variance, 6), _highest(column, embeddings.paths), _highest(-column, embeddings.paths)
+        )
+        for variance, column in zip(variances.tolist(), rest_scale.standardise(embeddings).T, strict=True)
+    )
+    return Description(
+        found.theme.name,
+        axes,
+        found.theme.main_subjects,
+        embeddings,
+        scores,
+        fit,
+        scale,
+        None,
+        unnamed,
+        rest_scale,
+    )
 
 
 def _highest(scores: Vector, paths: Sequence[str]) -> tuple[str, ...]:
@@ -186,8 +229,8 @@ def _highest(scores: Vector, paths: Sequence[str]) -> tuple[str, ...]:
 
 
 def _terms(texts: Iterable[str]) -> list[str]:
-    return list(dict.fromkeys(filter(None, map(_tidy, texts))))
+    return list(dict.fromkeys(filter(None, map(tidy, texts))))
 
 
-def _tidy(text: str) -> str:
+def tidy(text: str) -> str:
     return " ".join(text.lower().split())

@@ -19,6 +19,7 @@ from eigenphrase.cli.compare import compare
 from eigenphrase.cli.demo import demo
 from eigenphrase.cli.describe import describe
 from eigenphrase.cli.embed import embed
+from eigenphrase.cli.find import find
 from eigenphrase.cli.learn import learn
 from eigenphrase.cli.watch import watch
 from eigenphrase.errors import InputError
@@ -33,7 +34,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, describe, cluster, compare, learn, classify, watch, embed, cache):
+for command in (demo, describe, find, cluster, compare, learn, classify, watch, embed, cache):
     app.command()(command)
 
 

@@ -72,6 +72,14 @@ def explained_variance(covariance: Matrix, directions: Matrix) -> Vector:
     return shares
 
 
+def unnamed_directions(covariance: Matrix, directions: Matrix) -> tuple[Matrix, Vector]:
+    """The strongest directions of what the scores leave unexplained, and their shares of the variance."""
+    loadings, correlation = _loadings(covariance, directions)
+    values, vectors = np.linalg.eigh(covariance - loadings.T @ np.linalg.pinv(correlation) @ loadings)
+    strong = np.flatnonzero(values > 0.06 * np.trace(covariance))[::-1][:3]
+    return vectors[:, strong].T, values[strong] / np.trace(covariance)
+
+
 def _loadings(covariance: Matrix, directions: Matrix, also: Matrix | None = None) -> tuple[Matrix, Matrix]:
     """The standardised scores' (m, d) covariance with the embeddings, and their (m, m) correlation."""
     loadings = directions @ covariance

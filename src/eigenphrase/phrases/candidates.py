@@ -97,7 +97,7 @@ class Candidates:
 
 
 def find_candidates(
-    photos: Matrix, theme: Theme, read: EmbedTexts, words: Sequence[str] = (), exact: bool = True
+    photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Sequence[str] = (), exact: bool = True
 ) -> Candidates:
     """The phrases that might be true of some of the (n, d) `photos`, the user's `words` among them.
 
@@ -105,10 +105,12 @@ def find_candidates(
     run for that, and each attribute keeps the direction that it has for its section's example subject.
     """
     context, terms = theme.term or ANYTHING, list(subjects())
-    names = read([subject_text(term) for term in terms])
+    names = embed_texts([subject_text(term) for term in terms])
     scores = photos @ names.T
     named = (best_below(scores) >= scores.max(axis=1, keepdims=True) - _NAMED).mean(axis=0)
-    nearest = find_theme(photos, read).term if theme.term and theme.term not in subjects() else theme.term
+    nearest = (
+        find_theme(photos, embed_texts).term if theme.term and theme.term not in subjects() else theme.term
+    )
     too_general = ancestors(nearest or context)
     nouns = [i for i in np.flatnonzero(named * len(photos) > 1.5).tolist() if terms[i] not in too_general]
     if nearest == UNNAMED:
@@ -118,24 +120,26 @@ def find_candidates(
         dict.fromkeys(section for subject in (nearest, *common) for section in sections_for(subject))
     )
 
-    as_subject = read([subject_text(context)])[0]
-    attributes, added = _attributes(sections, context, read)
+    as_subject = embed_texts([subject_text(context)])[0]
+    attributes, added = _attributes(sections, context, embed_texts)
     phrases = [Candidate(terms[i], subject_text(terms[i]), subject=i) for i in nouns] + attributes
     general = np.concatenate([names[nouns], unit(as_subject + added)]) - as_subject
     candidates = Candidates(tuple(phrases), general, general, names)
     if exact:
-        candidates = _read_in_context(candidates, photos, context, read)
-    return _with_words(candidates, words, context, read) if words else candidates
+        candidates = _read_in_context(candidates, photos, context, embed_texts)
+    return _with_words(candidates, words, context, embed_texts) if words else candidates
 
 
-def _attributes(sections: list[Section], context: str, read: EmbedTexts) -> tuple[list[Candidate], Matrix]:
+def _attributes(
+    sections: list[Section], context: str, embed_texts: EmbedTexts
+) -> tuple[list[Candidate], Matrix]:
     pairs = [(section, attribute) for section in sections for attribute in section.attributes]
     phrases = [
         Candidate(a.term, a.text(context), section.name, a.opposite, rival_only=a.rival_only, rare=a.rare)
         for section, a in pairs
     ]
     texts = [(attribute.text(section.example), section.example) for section, attribute in pairs]
-    return phrases, read([text for text, _ in texts]) - read([_bare(*pair) for pair in texts])
+    return phrases, embed_texts([text for text, _ in texts]) - embed_texts([_bare(*pair) for pair in texts])
 
 
 def _bare(text: str, theme: str) -> str:
@@ -143,12 +147,14 @@ def _bare(text: str, theme: str) -> str:
     return subject_text(theme) if _SAYS_PHOTO.search(text) else theme
 
 
-def _directions(texts: Sequence[str], context: str, read: EmbedTexts) -> Matrix:
-    vectors = read([*texts, *(_bare(text, context) for text in texts)])
+def _directions(texts: Sequence[str], context: str, embed_texts: EmbedTexts) -> Matrix:
+    vectors = embed_texts([*texts, *(_bare(text, context) for text in texts)])
     return vectors[: len(texts)] - vectors[len(texts) :]
 
 
-def _read_in_context(candidates: Candidates, photos: Matrix, context: str, read: EmbedTexts) -> Candidates:
+def _read_in_context(
+    candidates: Candidates, photos: Matrix, context: str, embed_texts: EmbedTexts
+) -> Candidates:
     """Reads the attributes with the best evidence so far; the rest stay only as rivals."""
     second_best: Vector = np.partition(candidates.evidence(photos), -min(2, len(photos)), axis=0)[
         -min(2, len(photos))
@@ -159,16 +165,18 @@ def _read_in_context(candidates: Candidates, photos: Matrix, context: str, read:
     ]
     directions, phrases = candidates.directions.copy(), list(candidates.phrases)
     if likely:
-        directions[likely] = _directions([phrases[column].text for column in likely], context, read)
+        directions[likely] = _directions([phrases[column].text for column in likely], context, embed_texts)
     for column in set(attributes) - set(likely):
         phrases[column] = replace(phrases[column], rival_only=True)
     return replace(candidates, phrases=tuple(phrases), directions=directions)
 
 
-def _with_words(candidates: Candidates, words: Sequence[str], context: str, read: EmbedTexts) -> Candidates:
+def _with_words(
+    candidates: Candidates, words: Sequence[str], context: str, embed_texts: EmbedTexts
+) -> Candidates:
     """A user's term may be a subject or an attribute, so it is tried as both."""
     own = [Candidate(word, text) for word in words for text in (subject_text(word), f"{word} {context}")]
-    directions = _directions([phrase.text for phrase in own], context, read)
+    directions = _directions([phrase.text for phrase in own], context, embed_texts)
     return Candidates(
         (*candidates.phrases, *own),
         np.concatenate([candidates.directions, directions]),

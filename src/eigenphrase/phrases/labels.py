@@ -59,7 +59,7 @@ OTHER = Label("other", telling=False)
 
 
 def label_siblings(
-    groups: Sequence[Matrix], themes: Sequence[Theme], parent: Label, usual: Vector, read: EmbedTexts
+    groups: Sequence[Matrix], themes: Sequence[Theme], parent: Label, usual: Vector, embed_texts: EmbedTexts
 ) -> list[Label]:
     """A label for each of the `groups` of photos, which are the parts of one that is called `parent`.
 
@@ -70,7 +70,7 @@ def label_siblings(
         if theme.term and (theme.term != UNNAMED or parent.noun == UNNAMED):
             label = Label(theme.term, vague=theme.term in ancestors(parent.noun) - {parent.noun})
         else:
-            label = _name_mixture(photos, usual, read)
+            label = _name_mixture(photos, usual, embed_texts)
         return replace(label, qualifiers=tuple(one for one in parent.qualifiers if one.holds_for(photos)))
 
     labels = [named(photos, theme) for photos, theme in zip(groups, themes, strict=True)]
@@ -80,17 +80,19 @@ def label_siblings(
         if not alike:
             return replace(label, telling=label.noun != parent.noun)
         rivals = np.concatenate([groups[other] for other in alike])
-        return _qualify(label, groups[place], rivals[:: 1 + len(rivals) // _RIVALS_READ], themes[place], read)
+        return _qualify(
+            label, groups[place], rivals[:: 1 + len(rivals) // _RIVALS_READ], themes[place], embed_texts
+        )
 
     return [told_apart(place, label) for place, label in enumerate(labels)]
 
 
-def _name_mixture(photos: Matrix, usual: Vector, read: EmbedTexts) -> Label:
+def _name_mixture(photos: Matrix, usual: Vector, embed_texts: EmbedTexts) -> Label:
     """For photos with no one theme, a few subjects that cover them: "kitchen or refrigerator".
 
     Part of the `usual` photo is taken away, and with it the names that fit any photo a little.
     """
-    names, terms = name_scores(photos - usual / 2, read), list(subjects())
+    names, terms = name_scores(photos - usual / 2, embed_texts), list(subjects())
     fits = best_below(names) >= names.max(axis=1, keepdims=True) - _FITS
     listed, left = list[str](), np.ones(len(photos), bool)
     while len(listed) < _LISTED and left.mean() > 1 - _MOST:
@@ -106,8 +108,8 @@ def _name_mixture(photos: Matrix, usual: Vector, read: EmbedTexts) -> Label:
     return Label(" or ".join(listed))
 
 
-def _qualify(label: Label, photos: Matrix, rivals: Matrix, theme: Theme, read: EmbedTexts) -> Label:
-    candidates = find_candidates(photos, theme, read, exact=False)
+def _qualify(label: Label, photos: Matrix, rivals: Matrix, theme: Theme, embed_texts: EmbedTexts) -> Label:
+    candidates = find_candidates(photos, theme, embed_texts, exact=False)
     pooled = np.concatenate([photos, rivals])
     scores, evidence, trust = assess(pooled, candidates)
     here, shown = np.arange(len(pooled)) < len(photos), evidence > 0

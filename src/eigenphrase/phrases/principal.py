@@ -10,7 +10,7 @@ from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix, Vector
 from eigenphrase.phrases.axes import choose_axes
 from eigenphrase.phrases.candidates import Candidate, Candidates, find_candidates
 from eigenphrase.phrases.theme import Theme, find_theme
-from eigenphrase.phrases.truth import assess, name_of_low_end, thresholds, trust
+from eigenphrase.phrases.truth import LOG_ODDS_A_COSINE, assess, name_of_low_end, thresholds, trust
 from eigenphrase.phrases.wordings import other_wordings
 from eigenphrase.vocabulary.terms import ANYTHING, subject_text
 
@@ -29,29 +29,32 @@ class PrincipalPhrases:
     opposites: Sequence[str | None]
     shown_above: Vector
     opposite_below: Vector
+    trust: Vector
 
     @classmethod
     def untested(cls, theme: Theme, theme_vector: Vector, phrases: Sequence[str], directions: Matrix) -> Self:
         """Phrases from elsewhere, taken to show in the photos a standard deviation above the mean."""
         one = np.ones(len(phrases))
-        return cls(theme, theme_vector, phrases, directions, [None] * len(phrases), one, -one)
+        return cls(theme, theme_vector, phrases, directions, [None] * len(phrases), one, -one, one * np.nan)
 
 
 def principal_phrases(
     photos: Matrix,
     covariance: Matrix,
-    read: EmbedTexts,
+    embed_texts: EmbedTexts,
     k: int,
     *,
     words: Sequence[str] = (),
     theme: Theme | str | None = None,
     fixed: Sequence[str] = (),
+    exclude: Sequence[str] = (),
     exact: bool = True,
 ) -> PrincipalPhrases:
     """Up to `k` phrases that are true of their highest (n, d) `photos` and explain the set's `covariance`."""
-    theme = theme if isinstance(theme, Theme) else Theme(theme) if theme else find_theme(photos, read)
-    candidates = find_candidates(photos, theme, read, [*words, *fixed], exact)
+    theme = theme if isinstance(theme, Theme) else Theme(theme) if theme else find_theme(photos, embed_texts)
+    candidates = find_candidates(photos, theme, embed_texts, [*words, *fixed], exact)
     pool, context = _Pool.of(candidates, photos), theme.term or ANYTHING
+    pool.trusted[np.isin(pool.terms, exclude)] = 0
     kept = [pool.best_reading(term) for term in fixed]
     shown = _covariance_with(photos, pool.evidence[:, pool.trusted > 0] > 0, _WEIGHT_OF_WORDS)
 
@@ -59,21 +62,28 @@ def principal_phrases(
         return choose_axes(covariance, pool.directions, pool.trusted, pool.terms, count, kept, shown)
 
     if exact and (contenders := sorted({*choose(pool, k), *choose(pool, k + _RUNNERS_UP)} - {*kept})):
-        pool = pool.with_readings(*other_wordings(photos, candidates, contenders, context, read), photos)
+        pool = pool.with_readings(
+            *other_wordings(photos, candidates, contenders, context, embed_texts), photos
+        )
     chosen, terms, evidence = choose(pool, k), pool.terms, pool.evidence
     standard = (pool.scores - pool.scores.mean(axis=0)) / np.maximum(pool.scores.std(axis=0), 1e-9)
     lows = [name_of_low_end(c, chosen, pool.phrases, standard, evidence, pool.trusted) for c in chosen]
-    limits = [
-        thresholds(standard[:, c], evidence[:, c], None if low is None else evidence[:, low])
-        for c, low in zip(chosen, lows, strict=True)
-    ]
+    limits = np.reshape(
+        [
+            thresholds(standard[:, c], evidence[:, c], None if low is None else evidence[:, low])
+            for c, low in zip(chosen, lows, strict=True)
+        ],
+        (-1, 2),
+    )
     return PrincipalPhrases(
         theme,
-        read([subject_text(context)])[0],
+        embed_texts([subject_text(context)])[0],
         [terms[column] for column in chosen],
         pool.directions[chosen],
         [None if low is None else terms[low] for low in lows],
-        *np.reshape(limits, (-1, 2)).T,
+        limits[:, 0],
+        limits[:, 1],
+        pool.trusted[chosen],
     )
 
 
@@ -109,7 +119,9 @@ class _Pool:
     def with_readings(self, of: Indices, directions: Matrix, photos: Matrix) -> "_Pool":
         """Each new reading is held to the evidence of its phrase's usual one, so none makes a phrase true."""
         scores, evidence = photos @ directions.T, self.evidence[:, of]
-        trusted = trust(photos, self.directions[of], self.scores[:, of], evidence, ranking=scores)
+        trusted = trust(
+            photos, self.directions[of], self.scores[:, of], evidence / LOG_ODDS_A_COSINE, ranking=scores
+        )
         return _Pool(
             (*self.phrases, *(self.phrases[column] for column in of)),
             np.vstack([self.directions, directions]),

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Indices, Matrix
+from eigenphrase.arrays import EmbedTexts, Indices, Matrix, softmax
 from eigenphrase.phrases.hypernyms import merge_through_hypernyms
 from eigenphrase.vocabulary.terms import ancestors, parents, subject_text, subjects
 
@@ -15,6 +15,7 @@ UNNAMED = "image"
 _LEAST_LEAD = 0.03
 # A name fits a photo when its cosine is within this of the best name's.
 NEAR_BEST = 0.02
+_SHARPNESS = 2.5
 _COVERED = 0.8
 _MAIN_SUBJECT = 0.05
 _NAMES_MERGED = 40
@@ -32,9 +33,25 @@ class Theme:
         return self.term or MIXED
 
 
-def name_scores(photos: Matrix, read: EmbedTexts) -> Matrix:
+def name_scores(photos: Matrix, embed_texts: EmbedTexts) -> Matrix:
     """The (n, subjects) cosine of each photo to each subject, in the order of `subjects()`."""
-    return photos @ read([subject_text(term) for term in subjects()]).T
+    return photos @ embed_texts([subject_text(term) for term in subjects()]).T
+
+
+def cosine_unit(names: Matrix) -> Matrix:
+    """(n, 1): the standard deviation of each photo's `name_scores`. Margins in it suit any backbone."""
+    deviation: Matrix = np.maximum(names.std(axis=1, keepdims=True), 1e-6)
+    return deviation
+
+
+def name_probabilities(photos: Matrix, embed_texts: EmbedTexts) -> Matrix:
+    """(n, subjects): the probability that each subject, or a kind of it, is the best name for each photo."""
+    names = name_scores(photos, embed_texts)
+    own = np.ascontiguousarray(softmax(_SHARPNESS * names / cosine_unit(names)).T)
+    total = own.copy()
+    for subject, kinds in _kinds_of().items():
+        total[subject] = own[kinds].sum(axis=0)
+    return total.T
 
 
 def best_below(names: Matrix) -> Matrix:
@@ -46,9 +63,9 @@ def best_below(names: Matrix) -> Matrix:
     return best.T
 
 
-def find_theme(photos: Matrix, read: EmbedTexts) -> Theme:
+def find_theme(photos: Matrix, embed_texts: EmbedTexts) -> Theme:
     """The theme of (n, d) `photos`: their likeliest names, generalised until one covers nearly all."""
-    names, terms = name_scores(photos, read), list(subjects())
+    names, terms = name_scores(photos, embed_texts), list(subjects())
     shortfall = names.max(axis=1, keepdims=True) - best_below(names)
     coverage = dict(zip(terms, (shortfall <= NEAR_BEST).mean(axis=0).tolist(), strict=True))
     votes = np.exp(100 * (names - names.max(axis=1, keepdims=True)))

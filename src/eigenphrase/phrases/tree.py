@@ -29,14 +29,14 @@ class Group:
     parts: tuple["Group", ...]
 
 
-def grow_tree(cells: Cells, read: EmbedTexts, count: int | None, depth: int) -> Group:
+def grow_tree(cells: Cells, embed_texts: EmbedTexts, count: int | None, depth: int) -> Group:
     """The whole collection, in `count` parts or a number that suits it, with up to `depth` levels below."""
-    return _Grower(cells, read).root(count, depth)
+    return _Grower(cells, embed_texts).root(count, depth)
 
 
 class _Grower:
-    def __init__(self, cells: Cells, read: EmbedTexts) -> None:
-        self._cells, self._read = cells, read
+    def __init__(self, cells: Cells, embed_texts: EmbedTexts) -> None:
+        self._cells, self._embed_texts = cells, embed_texts
         self._smallest_group = min(_SMALLEST, max(2, len(cells.photos) // 8))
         self._smallest_part = max(_SMALLEST, _SMALLEST_SHARE * len(cells.photos))
         self._usual = cells.photos.mean(axis=0)
@@ -138,11 +138,13 @@ class _Grower:
         if len(parts) < 2:
             return []
         groups, themes = [*map(self._photos, parts)], [*map(self._theme, parts)]
-        return list(zip(parts, label_siblings(groups, themes, parent, self._usual, self._read), strict=True))
+        return list(
+            zip(parts, label_siblings(groups, themes, parent, self._usual, self._embed_texts), strict=True)
+        )
 
     def _theme(self, cells: Indices) -> Theme:
         if (key := cells.tobytes()) not in self._themes:
-            self._themes[key] = find_theme(self._photos(cells), self._read)
+            self._themes[key] = find_theme(self._photos(cells), self._embed_texts)
         return self._themes[key]
 
     def _photos(self, cells: Indices) -> Matrix:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Matrix, Vector, unit
+from eigenphrase.arrays import Indices, Matrix, Vector, sigmoid, unit
 from eigenphrase.phrases.candidates import Candidate, Candidates
 
 _FULL_END, _MOSTLY = 8, 0.75
@@ -16,6 +16,7 @@ _DOUBTFUL, _SURE = 0.001, 0.006
 # Among hundreds of phrases some fit a few photos by chance, so a shorter end needs more evidence.
 _CHANCE = 0.006
 _OPPOSED = -0.5
+LOG_ODDS_A_COSINE = 100
 
 
 def end_size(photos: int) -> int:
@@ -60,14 +61,20 @@ class Assessment(NamedTuple):
     scores: Matrix
     """(n, m): what ranks the photos under each phrase."""
     evidence: Matrix
-    """(n, m): positive where a photo shows the phrase."""
+    """(n, m): the log-odds that a photo shows the phrase."""
     trusted: Vector
     """(m,): see `trust`."""
+
+    @property
+    def probabilities(self) -> Matrix:
+        return sigmoid(self.evidence)
 
 
 def assess(photos: Matrix, candidates: Candidates) -> Assessment:
     scores, evidence = photos @ candidates.directions.T, candidates.evidence(photos)
-    return Assessment(scores, evidence, trust(photos, candidates.directions, scores, evidence))
+    return Assessment(
+        scores, LOG_ODDS_A_COSINE * evidence, trust(photos, candidates.directions, scores, evidence)
+    )
 
 
 def name_of_low_end(

@@ -13,14 +13,14 @@ _SAME_MEANING = 0.8
 
 
 def other_wordings(
-    photos: Matrix, candidates: Candidates, columns: Sequence[int], context: str, read: EmbedTexts
+    photos: Matrix, candidates: Candidates, columns: Sequence[int], context: str, embed_texts: EmbedTexts
 ) -> tuple[Indices, Matrix]:
     """Readings of the phrases in `columns` that rank the `photos` as they do: their columns and directions.
 
     A reading is one wording, or the mean of two.
     """
     texts = np.array([_wordings(candidates.phrases[column], context) for column in columns])
-    vectors = read(texts.ravel().tolist()).reshape(*texts.shape, -1)
+    vectors = embed_texts(texts.ravel().tolist()).reshape(*texts.shape, -1)
     own = candidates.directions[columns, None]
     worded = unit(np.hstack([own, vectors[:, :, 0] - vectors[:, :, 1]]))
     worded *= np.linalg.norm(own, axis=2, keepdims=True)

@@ -1,11 +1,11 @@
 """What `describe` returns."""
 
-from dataclasses import asdict, dataclass, field
-from typing import Any
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any, Literal, Self
 
 import numpy as np
 
-from eigenphrase.arrays import Matrix, Vector, project
+from eigenphrase.arrays import Mask, Matrix, Vector, project
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.errors import InputError
@@ -36,6 +36,26 @@ class Axis:
     """The paths of the lowest photos, lowest first."""
     opposite: str | None = None
     """A name for the low end, where a true one exists."""
+    kind: Literal["phrase", "measured"] = "phrase"
+    """Whether a model chose the words, or they stand for a measurement of the pixels."""
+    share: float | None = None
+    """The share of the photos that show the phrase. None for a matter of degree."""
+    trust: float | None = None
+    """The probability that the axis is true. None where that was not tested."""
+
+
+@dataclass(frozen=True)
+class UnnamedAxis:
+    """A strong direction of the photos that no axis names."""
+
+    explained_variance: float
+    """Its share of the embeddings' variance, beyond what the named axes explain."""
+    high: tuple[str, ...]
+    low: tuple[str, ...]
+
+
+def axis_dict(axis: Axis | UnnamedAxis) -> dict[str, Any]:
+    return asdict(axis) | {"high": list(axis.high), "low": list(axis.low)}
 
 
 @dataclass(frozen=True)
@@ -71,6 +91,16 @@ class Scale:
     opposite_below: Vector
     """The score below which they show its opposite, or else plainly lack it."""
 
+    def standardise(self, embeddings: Embeddings) -> Matrix:
+        """The (n, k) scores of photos."""
+        return (project(embeddings.vectors, self.directions) - self.means) / self.deviations
+
+    def take(self, axes: list[int]) -> Self:
+        return type(self)(*(values[axes] for values in vars(self).values()))
+
+    def joined(self, other: Self) -> Self:
+        return type(self)(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+
 
 @dataclass(frozen=True, eq=False)
 class Description(Result):
@@ -88,6 +118,34 @@ class Description(Result):
     """How well each photo fits the theme and the set; the lowest are the likely strays."""
     scale: Scale = field(repr=False)
     model: ModelLike = field(default=None, repr=False)
+    unnamed: tuple[UnnamedAxis, ...] = ()
+    unnamed_scale: Scale | None = field(default=None, repr=False)
+
+    @property
+    def unnamed_scores(self) -> Matrix:
+        """(images, len(unnamed)), in the order of `paths`."""
+        return self.unnamed_scale.standardise(self.embeddings) if self.unnamed_scale else self.scores[:, :0]
+
+    @property
+    def shown(self) -> Mask:
+        """(images, len(axes)): which photos show each phrase."""
+        return self.scores >= self.scale.shown_above
+
+    def named(self, place: int, phrase: str) -> Self:
+        """This description with `unnamed[place]` as its last axis, whose high end is called `phrase`."""
+        if not (self.unnamed_scale and 0 <= place < len(self.unnamed)):
+            raise InputError(
+                f"there is no unnamed axis {place}: there are {len(self.unnamed)}, counted from 0"
+            )
+        one, others = self.unnamed[place], [i for i in range(len(self.unnamed)) if i != place]
+        return replace(
+            self,
+            axes=(*self.axes, Axis(phrase, one.explained_variance, one.high, one.low)),
+            scores=np.column_stack([self.scores, self.unnamed_scores[:, place]]),
+            scale=self.scale.joined(self.unnamed_scale.take([place])),
+            unnamed=tuple(self.unnamed[i] for i in others),
+            unnamed_scale=self.unnamed_scale.take(others),
+        )
 
     @property
     def images(self) -> int:
@@ -118,7 +176,7 @@ class Description(Result):
         new = gather(photos, load_encoder(self.model, self.embeddings.backbone, by="this description"))
         if new.skipped and not isinstance(photos, Embeddings):
             raise InputError(f"cannot score {new.skipped[0].path}: {new.skipped[0].reason}")
-        return (project(new.vectors, self.scale.directions) - self.scale.means) / self.scale.deviations
+        return self.scale.standardise(new)
 
     def place(self, photo: Source) -> Placement:
         """One photo's scores, caption and radar plot. It need not be one of the set."""
@@ -150,7 +208,8 @@ class Description(Result):
             "subjects": [{"subject": subject, "share": share} for subject, share in self.subjects],
             "images": self.images,
             "found": self.found,
-            "axes": [asdict(axis) | {"high": list(axis.high), "low": list(axis.low)} for axis in self.axes],
+            "axes": [axis_dict(axis) for axis in self.axes],
+            "unnamed": [axis_dict(axis) for axis in self.unnamed],
             "skipped": [asdict(one) for one in self.skipped],
         }
 
