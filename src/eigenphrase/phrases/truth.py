@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Matrix, Vector, sigmoid, unit
+from eigenphrase.arrays import Indices, Matrix, Rows, Vector, chunks, sigmoid, unit
 from eigenphrase.phrases.candidates import Candidate, Candidates
 
 _FULL_END, _MOSTLY = 8, 0.75
@@ -105,3 +105,8 @@ def thresholds(standard: Vector, evidence: Vector, opposite_evidence: Vector | N
 
     below = 1.0 if opposite_evidence is None else where_it_starts(-standard, opposite_evidence)
     return where_it_starts(standard, evidence), -below
+
+
+def evidence_of(rows: Rows, photos: Matrix, candidates: Candidates) -> Matrix:
+    """`assess(photos, candidates).evidence` for any `rows` of the set that `photos` are a sample of."""
+    return np.concatenate([LOG_ODDS_A_COSINE * candidates.evidence(chunk) for chunk in chunks(rows)])
