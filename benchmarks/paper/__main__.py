@@ -8,8 +8,8 @@ from benchmarks.paper import tables
 from benchmarks.paper.methods import DEFAULT, METHODS, PAPER, K
 from eigenphrase.api.paper import PaperOptions, require_extra
 from eigenphrase.errors import InputError
-from eigenphrase.files import check_writable
 from eigenphrase.gathering import gather
+from eigenphrase.outputs import check_writable
 
 _TABLES = ("1", "2", "4", "7")
 _IN_THE_LINEUP = (DEFAULT, PAPER, "MAGIC + PCA", "ZeroCap + PCA")

@@ -3,6 +3,7 @@
 import os
 import secrets
 import shutil
+import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -26,26 +27,18 @@ def built_folder() -> Path:
     return cache_folder() / "eigenphrase-built"
 
 
-def check_writable(path: StrPath) -> None:
-    """Refuse an output path before minutes of work are spent on its contents."""
-    target = Path(path)
-    if target.is_dir():
-        raise InputError(f"cannot write {target}: it is a folder")
-    if not target.parent.is_dir():
-        raise InputError(f"cannot write {target}: the folder {target.parent} does not exist")
-    if not os.access(target.parent, os.W_OK):
-        raise InputError(f"cannot write {target}: the folder {target.parent} is read-only")
-
-
 @contextmanager
 def atomic_write(path: StrPath) -> Iterator[Path]:
-    """Yield a temporary path that replaces `path` once written, so a failure leaves the old file whole."""
+    """Yield a temporary path that replaces `path` once written, so a failure leaves the old file whole.
+
+    It replaces whatever is there. A file that the user named goes through `outputs.write_output`.
+    """
     target = Path(os.path.realpath(path))
-    if target.exists() and not target.is_file():  # a pipe or a device such as /dev/stdout
-        yield Path(path)
-        return
-    temporary = target.with_name(f".{secrets.token_hex(6)}.partial{target.suffix}")
+    temporary = target.parent / f".{secrets.token_hex(6)}.partial{target.suffix[:16]}"
     try:
+        if os.path.exists(path) and not os.path.isfile(path):  # a pipe or a device such as /dev/stdout
+            yield Path(path)
+            return
         yield temporary
         with temporary.open("rb+") as written:
             os.fsync(written.fileno())
@@ -64,7 +57,9 @@ def file_stamp(status: os.stat_result, inode: bool = True) -> str:
 
     A stamp that must outlast a remount goes without the `inode`, which network file systems make up anew.
     """
-    return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}" + f" {status.st_ino}" * inode
+    # On Windows, `stat` gives the creation time as the change time, and since Python 3.12 `fstat` does not.
+    changed = 0 if sys.platform == "win32" else status.st_ctime_ns
+    return f"{status.st_size} {status.st_mtime_ns} {changed}" + f" {status.st_ino}" * inode
 
 
 def seal(content: bytes) -> bytes:

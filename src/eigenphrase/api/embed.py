@@ -8,8 +8,9 @@ from eigenphrase.distributed.stores import list_files, list_objects
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import Model, ModelLike
 from eigenphrase.errors import InputError
-from eigenphrase.files import StrPath, check_writable
+from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, gather, is_stored, list_sources, warn_of
+from eigenphrase.outputs import check_output, check_writable
 from eigenphrase.storage.npz import write_npz
 from eigenphrase.storage.parquet import read_parquet, require_pyarrow, write_parquet
 from eigenphrase.storage.rows import StoredRows
@@ -29,7 +30,7 @@ def embed(
     if is_stored(photos) and isinstance(model, Model) and model != Model(model.name):
         raise InputError("stored embeddings are only copied: give the photos to use `device` or `precision`")
     if target:
-        check_writable(target)
+        check_output(target, "embeddings")
     embeddings = gather(photos, model)
     if target:
         (write_parquet if _is_parquet(target) else write_npz)(embeddings, target)

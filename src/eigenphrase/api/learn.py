@@ -10,8 +10,9 @@ from eigenphrase.encoders.hub import DEFAULT
 from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.encoders.pipeline import encode_texts
 from eigenphrase.errors import InputError
-from eigenphrase.files import StrPath, check_writable
+from eigenphrase.files import StrPath
 from eigenphrase.media.region import Region
+from eigenphrase.outputs import check_output
 from eigenphrase.results.states import States
 from eigenphrase.states.methods import method_named
 from eigenphrase.states.model import DetailScorer
@@ -43,7 +44,7 @@ def learn(
     if epochs is not None and (method != "bvm" or epochs < 1):
         raise InputError("epochs must be a positive number, and is only for the method bvm")
     if output is not None:
-        _check_output(output, examples)
+        check_output(output, "states")
     object = (object and object.strip()) or None
     region = None if region is None else Region.parse(region)
     if at:
@@ -100,9 +101,3 @@ def _from_video(video: Examples, at: Sequence[str]) -> Examples:
     if not isinstance(video, str | os.PathLike):
         raise InputError("times can be given only with a video file")
     return examples_from_video(video, at)
-
-
-def _check_output(output: StrPath, examples: Examples) -> None:
-    check_writable(output)
-    if isinstance(examples, str | os.PathLike) and os.path.realpath(examples) == os.path.realpath(output):
-        raise InputError(f"{output} holds the examples: write the states to another file, such as my.states")

@@ -3,14 +3,18 @@
 A command's module imports only Typer at the top, so that `--help` does not wait for NumPy.
 """
 
+import codecs
 import io
 import logging
+import os
 import re
 import sys
 import warnings
 from collections.abc import Sequence
+from typing import Any
 
 import typer
+from typer.core import TyperCommand
 
 from eigenphrase.cli.cache import cache
 from eigenphrase.cli.classify import classify
@@ -23,8 +27,24 @@ from eigenphrase.cli.find import find
 from eigenphrase.cli.learn import learn
 from eigenphrase.cli.watch import watch
 from eigenphrase.errors import InputError
+from eigenphrase.outputs import forget_files
 
 _PARAMETER = re.compile(r"`([a-z_]+)(?:=([^`]+))?`")
+_ASCII = str.maketrans(
+    dict(zip("█×·–−─│└├“”", '#x----|`+""', strict=True)) | {"→": "->", "←": "<-", "↔": "<->", "…": "..."}
+)
+
+
+class _Command(TyperCommand):
+    """Refuses an option that takes one value and is given twice, where Typer would keep only the last."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        _, _, given = self.make_parser(ctx).parse_args(list(args))
+        for option in given:
+            if given.count(option) > 1 and not (option.multiple or getattr(option, "is_flag", False)):
+                raise InputError(f"{option.opts[0]} takes one value, and was given more than once")
+        return super().parse_args(ctx, args)
+
 
 app = typer.Typer(
     help="Say in words what is in a set of photos, and learn and watch the state of a thing.",
@@ -35,22 +55,48 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (demo, describe, find, cluster, compare, learn, classify, watch, embed, cache):
-    app.command()(command)
+    app.command(cls=_Command)(command)
 
 
 def main(arguments: Sequence[str] | None = None) -> None:
+    codecs.register_error("eigenphrase", _in_ascii)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(errors="backslashreplace")
+            stream.reconfigure(errors="eigenphrase")
     warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF in photos that decode well
     log = logging.getLogger("eigenphrase")
     log.handlers = [_Stderr()]
     log.setLevel(logging.INFO)
+    forget_files()
+    # Given the arguments, Typer leaves them alone. On Windows it would expand even a quoted glob.
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        app(arguments, prog_name="eigenphrase")
-    except InputError as error:
-        log.error("error: %s", error)
-        sys.exit(2)
+        status = app(arguments, prog_name="eigenphrase", standalone_mode=not arguments)
+        sys.stdout.flush()
+    except (InputError, typer.TyperException, OSError, MemoryError) as error:
+        if not isinstance(error, BrokenPipeError):  # `| head` has read enough
+            log.error("error: %s", _cause(error))
+        status = 2
+        try:
+            sys.stdout.flush()
+        except OSError:  # Python would try again as it exits, and print a traceback
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+    sys.exit(status or 0)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, typer.TyperException):
+        return f"{error.format_message()} (see --help)"
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.filename}: {error.strerror}" if error.filename else error.strerror
+    return "not enough memory" if isinstance(error, MemoryError) else str(error)
+
+
+def _in_ascii(error: UnicodeError) -> tuple[str, int]:
+    """Stand-ins for what the output's encoding lacks, such as bars in a redirected file on Windows."""
+    assert isinstance(error, UnicodeEncodeError)
+    lacking = error.object[error.start : error.end].translate(_ASCII)
+    return lacking.encode("ascii", "backslashreplace").decode(), error.end
 
 
 class _Stderr(logging.Handler):

@@ -42,7 +42,7 @@ def classify(
     """Name the state of each photo."""
     from eigenphrase.report.states_text import classification_lines, classification_summary
 
-    check_outputs([csv, report], [states, *photos])
+    check_outputs([(csv, "table"), (report, "report")], [states, *photos])
     result = eigenphrase.classify(
         states,
         one_input(photos),

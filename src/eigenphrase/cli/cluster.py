@@ -31,7 +31,7 @@ def cluster(
     as_json: Json = False,
 ) -> None:
     """Sort a mixed collection into a tree of groups, each described."""
-    check_outputs([report], photos)
+    check_outputs([(report, "report")], photos)
     result = eigenphrase.cluster(
         one_input(photos), clusters, depth=depth, k=k, model=eigenphrase.Model(model, device, precision)
     )

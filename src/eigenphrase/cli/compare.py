@@ -38,7 +38,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Say in words how two sets of photos differ."""
-    check_outputs([report], [a, b, words])
+    check_outputs([(report, "report")], [a, b, words])
     result = eigenphrase.compare(
         a,
         b,

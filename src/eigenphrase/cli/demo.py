@@ -14,7 +14,7 @@ def demo(
 
     from eigenphrase.demo import draw_houses
 
-    check_outputs([report])
+    check_outputs([(report, "report")])
     images = [scene.image for scene in draw_houses()]
     logging.getLogger(__name__).info(
         "Drew %d houses: red, blue or yellow; by day or night; on snow or grass.",

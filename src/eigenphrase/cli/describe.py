@@ -51,7 +51,7 @@ def describe(
         raise InputError("--radar draws one photo: name it with --photo")
     if photo and not photo.is_file():
         raise InputError(f"no such photo: {photo}")
-    check_outputs([scores, report, radar], [*photos, words, photo])
+    check_outputs([(scores, "table"), (report, "report"), (radar, "plot")], [*photos, words, photo])
     options = None
     if paper:
         from eigenphrase.api.paper import PaperOptions

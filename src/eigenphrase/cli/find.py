@@ -46,7 +46,7 @@ def find(
     from eigenphrase.report.matches_text import matches_heading
 
     photos, text = _photos_and_text(arguments, bool(like))
-    check_outputs([output, report], [*photos, *(like or ())])
+    check_outputs([(output, "table"), (report, "report")], [*photos, *(like or ())])
     result = eigenphrase.find(
         one_input(photos),
         text,

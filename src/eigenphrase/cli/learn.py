@@ -59,7 +59,7 @@ def learn(
         from eigenphrase.report.basis_plot import check_plot_path
 
         check_plot_path(plot)
-    check_outputs([output, plot, report], [examples])
+    check_outputs([(output, "states"), (plot, "plot"), (report, "report")], [examples])
     learned = eigenphrase.learn(
         examples,
         output,

@@ -9,6 +9,7 @@ from typing import Annotated
 import typer
 
 from eigenphrase.errors import InputError
+from eigenphrase.outputs import Kind, check_output, note_input
 
 Photos = Annotated[
     list[str],
@@ -47,19 +48,20 @@ def one_input(photos: list[str]) -> str | list[str]:
     return find_among(photos)
 
 
-def check_outputs(outputs: Iterable[Path | None], inputs: Iterable[str | Path | None] = ()) -> None:
-    """Refuse, before the work, files that cannot be written or that would replace an input or each other."""
-    from eigenphrase.files import check_writable
-    from eigenphrase.media.formats import has_photo_extension
-
-    taken = {os.path.realpath(os.path.expanduser(given)): "an input" for given in inputs if given}
-    for output in filter(None, outputs):
-        check_writable(output)
-        if has_photo_extension(output.name):  # such as the first photo of a glob, if the name was forgotten
-            raise InputError(f"cannot write {output}: that is a photo's name; end it as --help shows")
-        if clash := taken.get(real := os.path.realpath(output)):
-            raise InputError(f"writing {output} would overwrite {clash}: choose another name")
-        taken[real] = "another output"
+def check_outputs(
+    outputs: Iterable[tuple[Path | None, Kind]], inputs: Iterable[str | Path | None] = ()
+) -> None:
+    """Apply the rule of `eigenphrase.outputs` before the work, and refuse two outputs with one name."""
+    for given in filter(None, inputs):
+        note_input(given)
+    taken = set()
+    for path, kind in outputs:
+        if path:
+            check_output(path, kind)
+            # Windows and macOS take names that differ only in case for one file.
+            if (name := os.path.realpath(path).casefold()) in taken:
+                raise InputError(f"writing {path} would overwrite another output: choose another name")
+            taken.add(name)
 
 
 def print_json(result: object) -> None:

@@ -72,6 +72,7 @@ def watch(
     """
     from eigenphrase.report.timeline_text import event_line, timeline_text
 
+    check_outputs([(table, "table"), (plot, "plot"), (report, "report")], [source])
     _check_outputs(source, frames, {table: (".csv",), plot: (".svg",), report: (".html", ".htm")})
     events = eigenphrase.watch(
         source,
@@ -108,12 +109,11 @@ def watch(
 
 
 def _check_outputs(source: str, frames: Path | None, files: dict[Path | None, tuple[str, ...]]) -> None:
-    from eigenphrase.files import check_writable
+    from eigenphrase.outputs import check_writable
 
     for path, endings in files.items():
         if path and path.suffix.lower() not in endings:
             raise InputError(f"cannot write {path}: its name must end in {endings[0]}")
-    check_outputs(files, [source])
     if frames:
         if frames.resolve().is_relative_to(os.path.realpath(os.path.expanduser(source))):
             raise InputError(f"cannot write pictures to {frames}: they would become frames of {source}")

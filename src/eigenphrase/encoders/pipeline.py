@@ -107,6 +107,9 @@ def encode_texts(texts: Sequence[str], encoder: Encoder) -> Matrix:
             f"{encoder.backbone.name} sees images only and cannot match them to words: "
             "use an image-and-text model, such as the default"
         )
+    for text in texts:
+        if (shown := text.encode(errors="replace").decode()) != text:
+            raise InputError(f"{shown!r} is not UTF-8 text: set the terminal, or the file's name, to UTF-8")
     space = f"{encoder.key}/text"
     with Cache() as cache:
         known = {text: cache.vector(space, os.fsencode(text)) for text in texts}

@@ -131,7 +131,7 @@ def _colours(image: Image.Image) -> dict[str, float]:
 
 
 def _structure(grey: Image.Image) -> dict[str, float]:
-    levels = np.asarray(grey, dtype=np.float32) / 255
+    levels = np.divide(np.asarray(grey), 255, dtype=np.float32)
     across, down = levels[:, 1:] - levels[:, :-1], levels[1:] - levels[:-1]
     columns, rows = np.abs(across).mean(axis=0), np.abs(down).mean(axis=1)
     found = {"texture": (columns.mean() + rows.mean()) / 2, "noise": _noise(levels)}
@@ -173,7 +173,7 @@ def _energy(values: NDArray[np.float32]) -> float:
 def _noise(levels: NDArray[np.float32]) -> float:
     """Immerkær's estimate (1996), block by block. The lower quartile leaves out blocks with real detail."""
     residual = np.abs(_second_difference(_second_difference(levels, 1).T, 1).T)
-    blocks = np.sort(Image.fromarray(residual).reduce(_BLOCK), axis=None)
+    blocks = np.sort(np.asarray(Image.fromarray(residual).reduce(_BLOCK)), axis=None)
     return float(blocks[len(blocks) // 4]) * math.sqrt(math.pi / 2) / 6
 
 

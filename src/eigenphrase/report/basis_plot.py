@@ -9,7 +9,8 @@ import numpy as np
 
 from eigenphrase.arrays import Indices, Matrix
 from eigenphrase.errors import InputError
-from eigenphrase.files import StrPath, atomic_write, check_writable
+from eigenphrase.files import StrPath
+from eigenphrase.outputs import check_output, write_output
 from eigenphrase.report.terminal import printable
 
 # Paul Tol's muted colours, which stay apart for colour-blind readers, and two more.
@@ -25,7 +26,7 @@ _LONGEST_NAME = 32
 def check_plot_path(path: StrPath) -> None:
     if not os.fspath(path).lower().endswith(".svg"):
         raise InputError(f"the plot must end in .svg: {path}")
-    check_writable(path)
+    check_output(path, "plot")
 
 
 def write_basis_plot(
@@ -36,7 +37,7 @@ def write_basis_plot(
     losses: Sequence[float],
 ) -> None:
     svg = "\n".join(_svg(states, labels, views, losses))
-    with atomic_write(path) as temporary:
+    with write_output(path, "plot") as temporary:
         temporary.write_bytes(svg.encode(errors="replace"))
 
 

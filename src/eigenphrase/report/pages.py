@@ -3,7 +3,8 @@
 import base64
 import hashlib
 
-from eigenphrase.files import StrPath, atomic_write, check_writable
+from eigenphrase.files import StrPath
+from eigenphrase.outputs import check_output, write_output
 from eigenphrase.report.album import Album
 from eigenphrase.report.layout import Views
 from eigenphrase.report.templating import render, verbatim
@@ -12,7 +13,7 @@ _NOTEBOOK_PIXELS = 128
 
 
 def write_report(result: object, views: Views, path: StrPath) -> None:
-    check_writable(path)
+    check_output(path, "report")
     album = Album()
     page = views.page(result, album)
     script = verbatim("report.js")
@@ -24,7 +25,7 @@ def write_report(result: object, views: Views, path: StrPath) -> None:
         script=script,
         script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
     )
-    with atomic_write(path) as temporary:
+    with write_output(path, "report") as temporary:
         temporary.write_bytes(html.encode())
 
 

@@ -7,7 +7,8 @@ import re
 from collections.abc import Iterable, Sequence
 
 from eigenphrase.collection.tables import FORMULA
-from eigenphrase.files import StrPath, atomic_write
+from eigenphrase.files import StrPath
+from eigenphrase.outputs import write_output
 
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
 
@@ -19,7 +20,7 @@ def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[obje
     text = buffer.getvalue()
     # Excel needs a byte-order mark to read accents, but it trips other readers: ASCII goes without.
     encoding = "utf-8" if text.isascii() else "utf-8-sig"
-    with atomic_write(path) as temporary:
+    with write_output(path, "table") as temporary:
         temporary.write_bytes(text.encode(encoding, errors="backslashreplace"))
 
 

@@ -9,9 +9,10 @@ from eigenphrase.arrays import Mask, Matrix, Vector, project
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.errors import InputError
-from eigenphrase.files import StrPath, atomic_write
+from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, gather
 from eigenphrase.media.decoding import Source
+from eigenphrase.outputs import write_output
 from eigenphrase.phrases.theme import MIXED
 from eigenphrase.report import description_page
 from eigenphrase.report.description_text import description_text
@@ -68,7 +69,7 @@ class Placement:
 
     def save_radar(self, path: StrPath) -> None:
         """Write the radar plot as SVG."""
-        with atomic_write(path) as temporary:
+        with write_output(path, "plot") as temporary:
             temporary.write_text(self._repr_svg_(), "utf-8")
 
     def __str__(self) -> str:

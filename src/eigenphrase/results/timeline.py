@@ -4,7 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from eigenphrase.files import StrPath, atomic_write
+from eigenphrase.files import StrPath
+from eigenphrase.outputs import write_output
 from eigenphrase.report import timeline_page
 from eigenphrase.report.layout import Views
 from eigenphrase.report.timeline_plot import timeline_svg
@@ -82,7 +83,7 @@ class Timeline(Result):
 
     def plot(self, path: StrPath) -> None:
         """Write the timeline as an SVG picture."""
-        with atomic_write(path) as temporary:
+        with write_output(path, "plot") as temporary:
             temporary.write_text(timeline_svg(self), encoding="utf-8")
 
 

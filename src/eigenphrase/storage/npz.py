@@ -14,7 +14,8 @@ from eigenphrase.arrays import chunks
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.errors import InputError
-from eigenphrase.files import StrPath, atomic_write
+from eigenphrase.files import StrPath
+from eigenphrase.outputs import write_output
 from eigenphrase.storage.headers import check_version, folder_beside, folder_from
 from eigenphrase.storage.rows import Extent, StoredFile, StoredRows
 
@@ -32,7 +33,7 @@ def write_npz(embeddings: Embeddings, path: StrPath) -> None:
     }
     names, width = embeddings.paths, f"<U{max(map(len, embeddings.paths))}"
     name_chunks = (np.array(names[start : start + 8192], width) for start in range(0, len(names), 8192))
-    with atomic_write(path) as temporary, zipfile.ZipFile(temporary, "w") as archive:
+    with write_output(path, "embeddings") as temporary, zipfile.ZipFile(temporary, "w") as archive:
         for name, array in small.items():
             _write(archive, name, array.dtype.str, array.shape, [array])
         _write(archive, "paths", width, (len(names),), name_chunks)

@@ -19,6 +19,7 @@ from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.errors import InputError, missing_extra
 from eigenphrase.files import StrPath, atomic_write
+from eigenphrase.outputs import write_output
 from eigenphrase.storage.headers import check_version, folder_beside, folder_from
 from eigenphrase.storage.rows import Extent, StoredFile, StoredRows
 
@@ -36,7 +37,7 @@ def require_pyarrow() -> Any:
 
 
 def write_parquet(embeddings: Embeddings, path: StrPath) -> None:
-    with atomic_write(path) as temporary, temporary.open("wb") as file:
+    with write_output(path, "embeddings") as temporary, temporary.open("wb") as file:
         write_table(embeddings, folder_from(path, embeddings.folder), file)
 
 

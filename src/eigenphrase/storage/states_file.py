@@ -13,7 +13,8 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from eigenphrase.errors import InputError
-from eigenphrase.files import StrPath, atomic_write
+from eigenphrase.files import StrPath
+from eigenphrase.outputs import write_output
 from eigenphrase.storage.headers import folder_beside, folder_from, too_new
 
 VERSION = 1
@@ -35,7 +36,7 @@ _DAMAGE = (
 def write_states(path: StrPath, header: Mapping[str, Any], arrays: Arrays) -> None:
     text = json.dumps({"version": VERSION, **header, "folder": folder_from(path, header["folder"])})
     members: dict[str, Any] = {"header": np.frombuffer(text.encode(), np.uint8), **arrays}
-    with atomic_write(path) as temporary, temporary.open("wb") as file:
+    with write_output(path, "states") as temporary, temporary.open("wb") as file:
         np.savez(file, **members)
 
 
