@@ -11,15 +11,15 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 from PIL import Image
 
-from eigenphrase.arrays import Vector
 from eigenphrase.collection.columns import folder_columns
 from eigenphrase.collection.finding import find_photos, is_url
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.loading import Model, ModelLike, load_encoder
-from eigenphrase.encoders.pipeline import View, encode_photos
+from eigenphrase.encoders.pipeline import Encoded, View, encode_and_measure
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError, UnreadablePhoto
 from eigenphrase.media.decoding import Source, decode
+from eigenphrase.media.measurements import NAMES
 from eigenphrase.media.pixels import from_array
 from eigenphrase.storage.npz import read_npz
 from eigenphrase.storage.parquet import MANIFEST, read_parquet
@@ -132,12 +132,12 @@ def _encode(
     if sample != "all" and sample < len(names):
         wanted, queue = sample, sorted(queue, key=_ranks(names, originals, seed).__getitem__)
 
-    vectors: dict[int, Vector] = {}
+    vectors: dict[int, Encoded] = {}
     reasons: dict[int, str] = {}
     while queue and len(vectors) < wanted:  # the next in line takes an unreadable file's place
         rows, queue = queue[: wanted - len(vectors)], queue[wanted - len(vectors) :]
         for row, result in zip(
-            rows, encode_photos([sources[row] for row in rows], encoder, view), strict=True
+            rows, encode_and_measure([sources[row] for row in rows], encoder, view), strict=True
         ):
             if isinstance(result, UnreadablePhoto):
                 reasons[row] = str(result)
@@ -156,9 +156,10 @@ def _encode(
     rows = sorted(vectors)
     embeddings = Embeddings(
         [names[row] for row in rows],
-        np.stack([vectors[row] for row in rows]),
+        np.stack([vectors[row].vector for row in rows]),
         encoder.backbone,
         len(names) - len(skipped),
+        measurements=dict(zip(NAMES, np.array([vectors[row].measurements for row in rows]).T, strict=True)),
     )
     columns = {name: column[rows] for name, column in folder_columns(names).items()}
     return replace(embeddings, skipped=skipped, folder=os.getcwd(), originals=originals, columns=columns)

@@ -1,12 +1,12 @@
 """A set of photos as vectors."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from typing import Self
 
 from eigenphrase.arrays import Indices, Rows
 from eigenphrase.collection.columns import Columns
+from eigenphrase.collection.parts import locate, place_of
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.media.decoding import Source
 
@@ -45,10 +45,9 @@ class Embeddings:
 
     def source(self, row: int) -> Source:
         """What `decode` needs to show the photo in `row`. A file may be gone by now."""
-        path = self.paths[row]
-        if self.originals is not None and path.startswith("#") and path[1:].isdecimal():
-            return self.originals[int(path[1:])]
-        return os.path.join(self.folder, path)
+        if self.originals is not None and (place := place_of(self.paths[row])) is not None:
+            return self.originals[place]
+        return locate(self.paths[row], self.folder)
 
     def take(self, rows: Indices) -> Self:
         return replace(
