@@ -18,6 +18,8 @@ class Frame:
     """Makes the upright RGB picture, or raises `UnreadablePhoto`. Most frames are never asked for it."""
     taken: datetime | None = None
     path: str | None = None
+    duration: float = 0.0
+    """Seconds that a video says the frame stays on show. A still picture is of one moment, and has 0."""
 
 
 class Footage(ABC):

@@ -146,7 +146,9 @@ class Timer:
             self.now += self.gap
             self._origin = self._origin if stamp is None else stamp - self.now
         self._count += 1
-        return Frame(self._count - 1, self.now, functools.partial(_picture, picture, self._turn))
+        duration = float(picture.duration * (picture.time_base or 0)) or self.usual_gap
+        image = functools.partial(_picture, picture, self._turn)
+        return Frame(self._count - 1, self.now, image, duration=duration)
 
 
 def video_stream(container: InputContainer, name: str) -> av.VideoStream:
