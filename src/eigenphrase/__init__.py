@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from eigenphrase.results.states import States as States
     from eigenphrase.results.timeline import Segment as Segment
     from eigenphrase.results.timeline import Timeline as Timeline
+    from eigenphrase.watching.config import Zone as Zone
     from eigenphrase.watching.events import Event as Event
 
 # Imported on first use, so that the command line starts without NumPy.
@@ -58,6 +59,7 @@ _HOMES = {
     "Classification": "results.classification",
     "Timeline": "results.timeline",
     "Event": "watching.events",
+    "Zone": "watching.config",
     "Segment": "results.timeline",
     "Embeddings": "encoders.embeddings",
     "Model": "encoders.loading",

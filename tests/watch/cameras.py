@@ -1,4 +1,4 @@
-"""A network camera on loopback, which speaks HTTP (MJPEG or MPEG-TS) and RTSP."""
+"""A network camera on loopback, which speaks HTTP (MJPEG, MPEG-TS, snapshots) and RTSP, and TLS if asked."""
 
 import base64
 import contextlib
@@ -25,15 +25,19 @@ class Camera(socketserver.ThreadingTCPServer):
     """Shows `picture` until a test changes it. `hang_up` ends the connections that are open."""
 
     daemon_threads = True
+    allow_reuse_address = True
 
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), _Handler)
+    def __init__(self, port=0, tls=None):
+        super().__init__(("127.0.0.1", port), _Handler)
+        self.tls, self.is_frozen, self.requests = tls, False, []
+        if tls:
+            self.socket = tls.wrap_socket(self.socket, server_side=True)
         self.picture, self.recording = door("closed"), b""
         self.line, self.sent, self.watchers = 0, 0, 0
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
     def url(self, kind="mjpeg", password=PASSWORD):
-        scheme = "rtsp" if kind == "rtsp" else "http"
+        scheme = ("rtsp" if kind == "rtsp" else "http") + ("s" if self.tls else "")
         return f"{scheme}://admin:{password}@127.0.0.1:{self.server_address[1]}/{kind}"
 
     def hang_up(self):
@@ -59,6 +63,7 @@ class _Handler(socketserver.StreamRequestHandler):
         self.server.watchers += 1
         with contextlib.suppress(OSError, av.FFmpegError):
             while request := "".join(iter(lambda: self.rfile.readline().decode().lstrip("\r\n"), "")):
+                self.server.requests.append(request.splitlines()[0])
                 if not (self.rtsp if "RTSP/1.0" in request else self.http)(request):
                     break
         self.server.watchers -= 1
@@ -72,6 +77,10 @@ class _Handler(socketserver.StreamRequestHandler):
         elif "/recording" in request:
             body = self.server.recording
             self.reply("HTTP/1.0 200 OK", f"Content-Length: {len(body)}", body=body)
+        elif "/snapshot" in request:
+            self.server.picture.save(file := io.BytesIO(), "PNG" if ".png" in request else "JPEG")
+            length = [] if "unsized" in request else [f"Content-Length: {file.tell()}"]
+            self.reply("HTTP/1.0 200 OK", *length, body=file.getvalue())
         elif "/mjpeg" in request:
             self.reply("HTTP/1.0 200 OK", "Content-Type: multipart/x-mixed-replace; boundary=frame")
             for picture in self.server.pictures():
@@ -80,9 +89,18 @@ class _Handler(socketserver.StreamRequestHandler):
                 self.reply(*head, body=jpeg.getvalue() + b"\r\n")
         else:
             self.reply("HTTP/1.0 200 OK", "Content-Type: video/mp2t")
-            with av.open(self.wfile, "w", "mpegts", container_options={"flush_packets": "1"}) as container:
-                for packet in self.h264(container.add_stream("libx264", rate=RATE)):
-                    container.mux(packet)
+            options = {"flush_packets": "1", "max_interleave_delta": "100000"}
+            with av.open(self.wfile, "w", "mpegts", container_options=options) as container:
+                video = container.add_stream("libx264", rate=RATE)
+                sound = container.add_stream("mp2", rate=48000, layout="mono") if "sound" in request else None
+                for packet in self.h264(video):
+                    if sound:
+                        samples = np.zeros((1, 48000 // RATE), np.int16)
+                        frame = av.AudioFrame.from_ndarray(samples, layout="mono")
+                        frame.rate, frame.pts = 48000, packet.pts * samples.size
+                        container.mux(sound.encode(frame))
+                    if not self.server.is_frozen:
+                        container.mux(packet)
 
     def rtsp(self, request):
         method, turn = request.split()[0], re.search(r"CSeq: \d+", request)[0]

@@ -1,3 +1,8 @@
+import shutil
+import ssl
+import subprocess
+from types import SimpleNamespace
+
 import pytest
 
 from tests.watch.cameras import Camera
@@ -27,4 +32,29 @@ def camera(monkeypatch):
 @pytest.fixture
 def fake_model(monkeypatch):
     """Makes the command line use the stand-in backbone."""
-    monkeypatch.setattr("eigenphrase.api.watch.load_encoder", lambda *_, **__: Eyes())
+    monkeypatch.setattr("eigenphrase.api.cameras.load_encoder", lambda *_, **__: Eyes())
+
+
+@pytest.fixture
+def states_file(learned, tmp_path):
+    learned.save(tmp_path / "door.states")
+    return tmp_path / "door.states"
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    """Self-signed ones, by the host that each is for."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    folder, made = tmp_path_factory.mktemp("certificates"), {}
+    for host, kind in (("127.0.0.1", "IP"), ("elsewhere", "DNS")):
+        file, key = folder / f"{host}.crt", folder / f"{host}.key"
+        request = "openssl req -x509 -nodes -newkey ec -pkeyopt ec_paramgen_curve:prime256v1"
+        names = ["-subj", f"/CN={host}", "-addext", f"subjectAltName={kind}:{host}"]
+        subprocess.run(
+            [*request.split(), *names, "-keyout", key, "-out", file], check=True, capture_output=True
+        )
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        context.load_cert_chain(file, key)
+        made[host] = SimpleNamespace(file=file, key=key, context=context)
+    return made

@@ -1,4 +1,6 @@
 import csv
+import errno
+import io
 import json
 from dataclasses import FrozenInstanceError
 from xml.etree import ElementTree
@@ -6,7 +8,7 @@ from xml.etree import ElementTree
 import pytest
 from PIL import Image
 
-from eigenphrase import watch
+from eigenphrase import InputError, watch
 from eigenphrase.report.timeline_plot import timeline_svg
 from eigenphrase.report.timeline_text import event_line, timeline_text
 from eigenphrase.results.timeline import Timeline
@@ -14,12 +16,6 @@ from eigenphrase.watching.events import Event
 from tests.watch.clips import door, write_folder
 
 pytestmark = pytest.mark.usefixtures("fake_model")
-
-
-@pytest.fixture
-def states_file(learned, tmp_path):
-    learned.save(tmp_path / "door.states")
-    return tmp_path / "door.states"
 
 
 def test_json_is_one_line_an_event(cli, clip, states_file):
@@ -109,3 +105,34 @@ def test_a_watch_stopped_before_its_first_event_still_draws():
     timeline = Timeline("camera", (), 0, 0, 0, 1.5)
     assert ElementTree.fromstring(timeline_svg(timeline)).tag.endswith("svg")
     assert timeline_text(timeline).startswith("0 changes")
+
+
+def test_a_second_run_keeps_the_pictures_of_the_first(cli, clip, states_file, tmp_path):
+    cli("watch", clip, "--learned", states_file, "--frames", tmp_path / "seen")
+    first = {path: path.read_bytes() for path in (tmp_path / "seen").iterdir()}
+    cli("watch", clip, "--learned", states_file, "--frames", tmp_path / "seen", "--region", "2,2,90,60")
+    assert all(path.read_bytes() == content for path, content in first.items())
+    assert len(list((tmp_path / "seen").iterdir())) == 2 * len(first) == 10
+
+
+@pytest.mark.parametrize("error", [BrokenPipeError(errno.EPIPE, "closed"), InputError("the disk is full")])
+def test_what_was_seen_is_written_whatever_ends_the_run(cli, clip, states_file, tmp_path, monkeypatch, error):
+    def fail(event, _folder):
+        if event.from_state:
+            raise error
+
+    monkeypatch.setattr(Event, "save_pictures", fail)
+    files = ["--frames", tmp_path / "seen", "--table", tmp_path / "t.csv"]
+    monkeypatch.setattr("sys.stdout", io.StringIO())  # which is replaced after a broken pipe
+    monkeypatch.setattr("sys.stderr", io.StringIO())
+    assert cli("watch", clip, "--learned", states_file, *files).status != 0
+    rows = csv.DictReader((tmp_path / "t.csv").read_text("utf-8-sig").splitlines())
+    assert [row["state"] for row in rows] == ["closed", "open"]
+
+
+def test_a_run_that_fails_at_once_leaves_the_earlier_table(cli, clip, states_file, tmp_path):
+    command = ["watch", clip, "--learned", states_file, "--table", tmp_path / "t.csv"]
+    cli(*command)
+    table = (tmp_path / "t.csv").read_bytes()
+    assert cli(*command, "--region", "0,0,500,500").status == 2
+    assert (tmp_path / "t.csv").read_bytes() == table

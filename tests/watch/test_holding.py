@@ -9,7 +9,7 @@ from eigenphrase import learn, watch
 from eigenphrase.media.frames import Frame
 from eigenphrase.watching.debounce import StateTracker
 from eigenphrase.watching.observations import Observation
-from tests.watch.clips import Eyes, black, door, learn_door, pictures, story, stranger
+from tests.watch.clips import Eyes, black, door, learn_door, pictures, story, stranger, write_video
 
 FINGER = Image.new("RGB", door("open").size, (150, 40, 30))
 
@@ -189,3 +189,18 @@ def test_memory_stays_flat_on_an_endless_source(mode, monkeypatch):
     assert sizes[1] - sizes[0] < 150_000  # 30 events' frames are 2 MB
     assert (len(timeline.events), timeline.forgotten) == (10, 50)
     assert [bool(event.after) for event in timeline.events] == [False] * 7 + [True] * 3
+
+
+@pytest.mark.parametrize("ending", ["mp4", "mkv"])
+def test_a_frame_of_a_video_lasts_until_the_next(mode, tmp_path, ending):
+    frames = [door(state) for state in ("closed", "open", "closed", "open", "closed", "closed")]
+    video = write_video(tmp_path / f"sparse.{ending}", frames, [0, 60, 120, 180, 181, 240])
+    timeline = watch(video, **mode).timeline()
+    assert [(event.frame, event.time) for event in timeline.events] == [(0, 0), (1, 60), (2, 120)]
+    assert timeline.frames == 6 and timeline.duration >= 240
+
+
+def test_the_last_frame_of_an_animation_lasts_as_long_as_it_says(learned, tmp_path):
+    door("closed").save(tmp_path / "a.gif", append_images=[door("open")], duration=[3000, 4000])
+    timeline = watch(tmp_path / "a.gif", learned=learned).timeline()
+    assert (story(timeline.events), timeline.duration) == ([(0, "closed"), (1, "open")], 7)

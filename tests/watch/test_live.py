@@ -1,3 +1,4 @@
+import errno
 import json
 import logging
 import signal
@@ -12,25 +13,14 @@ import av.logging
 import pytest
 
 from eigenphrase import InputError, watch
-from eigenphrase.media import stream
+from eigenphrase.media import connection, stream
 from eigenphrase.media.addresses import find_address, without_secrets
 from eigenphrase.watching.sources import open_footage
-from tests.watch.cameras import PASSWORD
+from tests.watch.cameras import PASSWORD, Camera
 from tests.watch.clips import door, story
+from tests.watch.waiting import WITH_FAKE_MODEL, next_in, wait_until
 
 KINDS = ["mjpeg", "mpegts", "rtsp"]
-WITH_FAKE_MODEL = (
-    "import eigenphrase.api.watch as module, eigenphrase.cli as cli, tests.watch.clips as clips;"
-    "module.load_encoder = lambda *_, **__: clips.Eyes(); cli.main()"
-)
-
-
-def wait_until(condition):
-    for _ in range(3000):
-        if condition():
-            return
-        time.sleep(0.01)
-    pytest.fail("waited in vain")
 
 
 @pytest.mark.parametrize("kind", KINDS)
@@ -156,6 +146,13 @@ def test_no_log_error_or_result_shows_the_password(camera, learned, chatty_ffmpe
         "http://cam/video.cgi?user=admin&pwd=SECRET",
         "http://cam/video.cgi?pwd=SECRET@SECRET",
         "rtsp://cam:554/user=admin_password=SECRET_channel=1",
+        "rtsps://cam:7441/SECRET?enableSrtp",
+        "https://cam/hls/SECRET/index.m3u8",
+        "https://cam/live/SECRET@SECRET/index.m3u8",
+        "https://cam/;SECRET",
+        "rtmp://admin:SECRET@cam/live/SECRET",
+        "rtsp:/cam/SECRET",
+        "rtsp://cam/${PATH}SECRET",
         "rtsp:/admin:SECRET@cam/live",
         "rtsp//admin:SECRET@cam/live",
         "admin:SECRET@cam/live",
@@ -170,6 +167,117 @@ def test_a_password_is_hidden_however_the_address_is_written(address):
     assert "SECRET" not in shown + without_secrets(address)
 
 
-@pytest.mark.parametrize("name", ["me@home/a=1.mp4", r"C:\me@home\clip.mp4", "rtsp://cam:554/live"])
+@pytest.mark.parametrize(
+    "name", ["me@home/a=1.mp4", r"C:\me@home\clip.mp4", "rtsp://cam:554", "C:/a=1/b.mp4"]
+)
 def test_a_name_without_secrets_is_shown_whole(name):
     assert without_secrets(name) == name
+
+
+def test_a_password_comes_from_the_environment_whatever_it_holds(camera, learned, monkeypatch):
+    monkeypatch.setenv("SECRET", PASSWORD)
+    monkeypatch.setenv("ODD", "a/b#c@d")
+    monkeypatch.setenv("CAMERA", camera.url())
+    for source in (camera.url(password="${SECRET}"), "${CAMERA}"):
+        with watch(source, learned=learned, hold=0.2) as events:
+            assert next(events).to_state == "closed"
+            assert PASSWORD not in events.timeline(wait=False).source
+    assert find_address("rtsp://me:${ODD}@cam/x").target == "rtsp://me:a%2Fb%23c%40d@cam/x"
+    with pytest.raises(InputError, match="NO_SUCH_VARIABLE is not set"):
+        watch(camera.url(password="${NO_SUCH_VARIABLE}"), learned=learned)
+
+
+@pytest.mark.parametrize(
+    "kind", ["snapshot.jpg", "snapshot.png", "snapshot?unsized", "snapshot?name=%41d.jpg"]
+)
+def test_a_snapshot_address_is_followed(camera, learned, monkeypatch, caplog, kind):
+    monkeypatch.setattr(stream, "SNAPSHOT_PAUSE", 0.05)
+    with watch(camera.url(kind), learned=learned, hold=0.2) as events:
+        next(events)
+        camera.picture = door("open")
+        assert next(events).change == "closed → open"
+    assert not caplog.text and set(camera.requests) == {f"GET /{kind} HTTP/1.1"}
+
+
+@pytest.mark.parametrize("kind", [*KINDS, "snapshot.jpg"])
+def test_a_dead_camera_is_offline_and_then_gives_its_state_again(camera, learned, monkeypatch, kind):
+    monkeypatch.setattr(stream, "SNAPSHOT_PAUSE", 0.05)
+    with watch(camera.url(kind), learned=learned, hold=0.2, offline_after=0.5) as events:
+        next_in(events, "closed")
+        camera.switch_off()
+        lost = next_in(events, "offline")
+        again = Camera(camera.server_address[1])
+        back = next_in(events, "closed")
+        again.switch_off()
+    assert (lost.from_state, lost.lost, back.from_state, back.lost) == ("closed", True, "offline", False)
+    assert back.time >= lost.time + 0.5
+    assert [one.state for one in events.timeline().segments][-3:] == ["closed", "offline", "closed"]
+
+
+def test_frozen_video_with_live_sound_is_offline_and_is_dialled_again(camera, learned, monkeypatch, caplog):
+    with watch(camera.url("sound"), learned=learned, hold=0.2, offline_after=0.5) as events:
+        next_in(events, "closed")
+        camera.is_frozen = True
+        next_in(events, "offline")
+        monkeypatch.setattr(stream, "SILENCE", 0.6)  # FFmpeg's own timeout is set, and sound would reset it
+        wait_until(lambda: "reconnecting" in caplog.text)
+        monkeypatch.undo()
+        camera.is_frozen, camera.picture = False, door("open")
+        assert next_in(events, "open").from_state == "offline"
+
+
+def test_a_camera_that_is_given_up_ends_offline(camera, learned):
+    events = watch(camera.url(), learned=learned, hold=0.2, retry=0.3)
+    next(events)
+    camera.switch_off()
+    assert events.timeline().events[-1].to_state == "offline"
+
+
+def test_a_device_with_no_frame_ready_is_not_lost(camera, learned, monkeypatch, caplog):
+    """AVFoundation answers EAGAIN between any two frames."""
+
+    class Hesitant:
+        def __init__(self, container):
+            self._container = container
+
+        def __getattr__(self, name):
+            return getattr(self._container, name)
+
+        def __enter__(self):
+            return self
+
+        def __exit__(self, *_):
+            self._container.close()
+
+        def demux(self):
+            yield next(self._container.demux())
+            raise av.BlockingIOError(errno.EAGAIN, "Resource temporarily unavailable")
+
+    connect = connection.connect
+    monkeypatch.setattr(connection, "connect", lambda *given: Hesitant(connect(*given)))
+    with watch(camera.url(), learned=learned, hold=0.2) as events:
+        next(events)
+        camera.picture = door("open")
+        assert next(events).to_state == "open"
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("kind", ["mjpeg", "rtsp", "snapshot?name=a.jpg"])
+def test_a_certificate_must_be_trusted_and_for_that_host(certificates, learned, monkeypatch, kind):
+    def state(camera, **options):
+        with watch(camera.url(kind), learned=learned, hold=0, **options) as events:
+            return next(events).to_state
+
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    right, other = (Camera(tls=certificates[host].context) for host in ("127.0.0.1", "elsewhere"))
+    with pytest.raises(InputError, match=r"certificate is not trusted \(self.signed"):
+        state(right)
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates["elsewhere"].file))
+    with pytest.raises(InputError, match=r"certificate is not trusted .*mismatch"):
+        state(other)
+    assert right.requests == other.requests == []
+    assert state(right, insecure=True) == "closed"
+    monkeypatch.setenv("SSL_CERT_FILE", str(certificates["127.0.0.1"].file))
+    assert state(right) == "closed"
+    right.switch_off()
+    other.switch_off()

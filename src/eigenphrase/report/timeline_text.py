@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from eigenphrase.media.clock import clock
@@ -12,24 +13,27 @@ if TYPE_CHECKING:
     from eigenphrase.results.timeline import Timeline
 
 
-def event_line(event: Event, timed: bool) -> str:
+def event_line(event: Event, timed: bool, zones: Sequence[str] = ()) -> str:
     frame = f"frame {event.frame}"
     when = f"{event.taken:%Y-%m-%d %H:%M:%S}" if event.taken else clock(event.time) if timed else ""
-    columns = [f"{when:>8}" if when else "", f"{frame:<11}", f"{event.confidence:4.0%}", event.change]
+    zone = (event.zone or "").ljust(max(map(len, zones), default=0))
+    columns = [f"{when:>8}" if when else "", f"{frame:<11}", zone, f"{event.confidence:4.0%}", event.change]
     return printable("  ".join(filter(None, columns)) + (f"  ({event.path})" if event.path else ""))
 
 
 def timeline_text(timeline: Timeline) -> str:
     """A table of the segments, and a line that sums up."""
     rows = [["state", "frames", *(["from", "to", "lasts"] if timeline.timed else [])]]
-    for one in timeline.segments:
+    order = {zone: place for place, zone in enumerate(timeline.zones)}
+    for one in sorted(timeline.segments, key=lambda segment: order.get(segment.zone or "", 0)):
         times = map(clock, (one.start, one.end, one.duration)) if timeline.timed else ()
-        rows.append([printable(one.state), f"{one.first_frame}–{one.last_frame}", *times])
+        frames = f"{one.first_frame}–{one.last_frame}" if one.last_frame >= one.first_frame else "none"
+        rows.append([printable(one.label), frames, *times])
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
     table = [
         "  ".join([state.ljust(widths[0]), *map(str.rjust, cells, widths[1:])]) for state, *cells in rows
     ]
-    changes = counted(max(len(timeline.events) + timeline.forgotten - 1, 0), "change")
+    changes = counted(timeline.changes, "change")
     length = f" in {clock(timeline.duration)}" if timeline.timed else ""
     summary = f"{changes}{length} · {counted(timeline.frames, 'frame')} · {timeline.encoded:,} encoded"
     return "\n".join(["", *table, "", summary] if timeline.events else [summary])

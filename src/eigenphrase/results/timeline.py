@@ -1,7 +1,7 @@
 """What `watch` saw: changes of state, and the stretches between them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from eigenphrase.files import StrPath
@@ -23,6 +23,12 @@ class Segment:
     first_frame: int
     last_frame: int
     confidence: float
+    zone: str | None = None
+
+    @property
+    def label(self) -> str:
+        """The state, after its zone if it has one."""
+        return f"{self.zone}: {self.state}" if self.zone else self.state
 
     @property
     def duration(self) -> float:
@@ -50,19 +56,37 @@ class Timeline(Result):
     """Where and why the source broke off, if it did."""
     forgotten: int = 0
     """How many of a live source's oldest events were let go."""
+    ends: Mapping[str, tuple[float, int]] = field(default_factory=dict)
+    """For each zone, the duration of its source and the number of its frames."""
+
+    @property
+    def zones(self) -> tuple[str, ...]:
+        """Their names; none where the source was watched without zones."""
+        return tuple(self.ends)
+
+    @property
+    def changes(self) -> int:
+        """The events, less those that give the state in which a zone starts."""
+        return max(len(self.events) + self.forgotten - max(len(self.ends), 1), 0)
 
     @property
     def segments(self) -> tuple[Segment, ...]:
-        ends = [(event.time, event.frame - 1) for event in self.events[1:]]
-        ends.append((self.duration, self.frames - 1))
-        names = [event.to_state for event in self.events]
-        if len(names) > 1 and self.events[0].from_state is None:
-            # In open-ended watching, only the first change gives the first scene a name.
-            names[0] = self.events[1].from_state or names[0]
-        return tuple(
-            Segment(name, event.time, end, event.frame, last_frame, event.confidence)
-            for name, event, (end, last_frame) in zip(names, self.events, ends, strict=False)
-        )
+        """One for each event, in the same order. It lasts until the next event of its zone."""
+        segments, following = [], dict[str | None, Event]()
+        for event in reversed(self.events):
+            state, (end, frames) = (
+                event.to_state,
+                self.ends.get(event.zone or "", (self.duration, self.frames)),
+            )
+            if later := following.get(event.zone):
+                end, frames = later.time, later.frame
+                if event.from_state is None:  # open-ended, only the first change gives the first scene a name
+                    state = later.from_state or state
+            segments.append(
+                Segment(state, event.time, end, event.frame, frames - 1, event.confidence, event.zone)
+            )
+            following[event.zone] = event
+        return tuple(reversed(segments))
 
     def to_dict(self) -> dict[str, Any]:
         return {
@@ -77,7 +101,16 @@ class Timeline(Result):
         }
 
     def columns(self) -> Mapping[str, Any]:
-        names = ("state", "start", "end", "duration", "first_frame", "last_frame", "confidence")
+        names: tuple[str, ...] = (
+            "state",
+            "start",
+            "end",
+            "duration",
+            "first_frame",
+            "last_frame",
+            "confidence",
+        )
+        names = ("zone", *names) if self.zones else names
         segments = self.segments
         return {name: [_rounded(getattr(segment, name)) for segment in segments] for name in names}
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath, atomic_write
 from eigenphrase.media.addresses import is_address
+from eigenphrase.outputs import check_writable
 
 Seconds = float | str
 """A number, or text such as "10m"."""
@@ -105,6 +106,13 @@ def read_config(path: StrPath) -> Config:
 def write_config(config: Config, path: StrPath) -> None:
     """Paths are written as they are given: make them absolute, or relative to the folder of `path`."""
     check_names([zone.name for camera in config.cameras for zone in camera.zones])
+    if (status := check_writable(path)) and status.st_size:
+        try:
+            read_config(path)
+        except InputError:
+            raise InputError(
+                f"writing {path} would overwrite a file that is not a config for watch"
+            ) from None
     with atomic_write(path) as temporary:
         temporary.touch(0o600)  # an address may hold a password
         temporary.write_bytes(msgspec.toml.encode(config))

@@ -68,6 +68,10 @@ class StateTracker:
         backed = [s for s in self._rivals if votes[s] > 0 and familiar != (s == self._unknown)]
         return self._enter(next((s for s in backed if self._has_held(s) and not self._is_overtaken(s)), None))
 
+    def interrupt(self) -> None:
+        self._present, self._rivals, self._last = None, {}, None
+        self._typical.clear()
+
     def finish(self) -> Change | None:
         if self._present is not None:
             return self._enter(next((state for state in self._rivals if self._has_held(state)), None))

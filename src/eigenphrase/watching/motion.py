@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from PIL import Image
 
 from eigenphrase.arrays import Mask, Matrix, Pixels
 
@@ -14,6 +15,10 @@ _PLAINLY_DIFFERENT = 24
 _TREMOR_CELLS = 0.25
 _MOST_GAIN = 3.0
 _DARK, _FLAT = 20, 4
+
+
+def thumbnail_of(image: Image.Image) -> Pixels:
+    return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BOX))
 
 
 def same_picture(a: Pixels, b: Pixels) -> bool:

@@ -7,7 +7,7 @@ from typing import Protocol
 from eigenphrase.arrays import Pixels, Vector
 from eigenphrase.media.frames import Frame
 
-UNKNOWN = "unknown"
+UNKNOWN, OFFLINE = "unknown", "offline"
 PATIENCE = 2
 """How many holds a doubtful change must last: to `unknown`, or backwards through ordered states."""
 _ROUNDING = 1e-6
@@ -54,6 +54,9 @@ class Change:
 class Tracker(Protocol):
     def see(self, observation: Observation) -> Change | None:
         """Take the next observation. The first change that comes back is the state at the start."""
+
+    def interrupt(self) -> None:
+        """Frames were lost. The next change that comes back is the state after that, changed or not."""
 
     def finish(self) -> Change | None:
         """What is left to tell at the end, such as a first state that had no time to hold."""

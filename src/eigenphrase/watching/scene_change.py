@@ -107,6 +107,10 @@ class SceneTracker:
         is_steady = self._has_held(self._start_of(after.shows), 1)
         return self._open(after) if is_steady or self._has_held(0, 2 * PATIENCE) else None
 
+    def interrupt(self) -> None:
+        self._run, self._cover, self._last = [], None, None
+        self._is_covered = self._scene is not None
+
     def finish(self) -> Change | None:
         if self._name or self._is_covered:
             return None

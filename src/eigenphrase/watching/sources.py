@@ -13,6 +13,7 @@ from eigenphrase.media.decoding import Source
 from eigenphrase.media.formats import has_photo_extension
 from eigenphrase.media.frames import Footage
 from eigenphrase.media.timelapse import Pictures, TimeLapse
+from eigenphrase.watching.growing import GrowingFolder
 
 FootageLike: TypeAlias = str | os.PathLike[str] | int | Iterable[Source]
 
@@ -20,21 +21,35 @@ _ANIMATIONS = (".gif", ".apng")
 
 
 def open_footage(
-    source: FootageLike, fps: float | None = None, retry: float | None = None, at_least: int | None = None
+    source: FootageLike,
+    fps: float | None = None,
+    retry: float | None = None,
+    at_least: int | None = None,
+    *,
+    follow: bool | None = False,
+    offline_after: float | None = None,
+    insecure: bool = False,
+    must_answer: bool = True,
 ) -> Footage:
-    """`at_least` lets big photos be decoded small, as in `decode`."""
+    """`at_least` lets big photos be decoded small, as in `decode`. The other options are those of `watch`."""
     if not isinstance(source, str | os.PathLike | int):
         return _in_memory(source, fps, at_least)
     name = str(source) if isinstance(source, int) else os.fspath(source)
-    address = find_address(name)
+    address = find_address(name, insecure)
     if not address and _names_stills(name):
-        return TimeLapse(find_photos(name), name, fps, at_least)
+        if follow is False:
+            return TimeLapse(find_photos(name), name, fps, at_least)
+        return GrowingFolder(name, fps, at_least, follow, offline_after)
     if fps is not None:
         raise InputError("a frame rate is for still pictures only: a video or a camera has its own times")
     from eigenphrase.media.stream import open_address
     from eigenphrase.media.video import Video
 
-    return open_address(address, retry) if address else Video.open(name)
+    if address:
+        return open_address(address, retry, offline_after, must_answer)
+    if follow and os.path.isfile(name):
+        raise InputError(f"cannot follow {name}: `follow` is for a folder of frames")
+    return Video.open(name)
 
 
 def _names_stills(name: str) -> bool:

@@ -3,7 +3,6 @@
 import functools
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 
 import numpy as np
 from PIL import Image
@@ -11,16 +10,17 @@ from PIL import Image
 from eigenphrase.arrays import Matrix, Vector, softmax
 from eigenphrase.encoders.pipeline import encode_texts
 from eigenphrase.encoders.protocol import Encoder
-from eigenphrase.errors import InputError, UnreadablePhoto
+from eigenphrase.errors import InputError
 from eigenphrase.phrases.change import ChangedPart, ChangeWords, describe_change, presence_judge
 from eigenphrase.states.model import StateModel
 from eigenphrase.states.names import mean_something, name_vectors, words
+from eigenphrase.states.verdicts import Verdicts
 from eigenphrase.vocabulary.vectors import text_vectors
-from eigenphrase.watching.debounce import StateTracker
+from eigenphrase.watching.debounce import Judge
 from eigenphrase.watching.motion import changed_box, changed_cells, edges
 from eigenphrase.watching.observations import Observation, Tracker
-from eigenphrase.watching.sampler import Sampler
 from eigenphrase.watching.scene_change import Scene, SceneTracker
+from eigenphrase.watching.view import View
 
 _MOST_NAMES = 200
 _NAME_SHARPNESS = 100
@@ -41,37 +41,46 @@ def known_names(states: str | Sequence[str]) -> tuple[str, ...]:
     return names
 
 
-def learnt_tracker(learned: StateModel, hold: float) -> Tracker:
-    states, examples = learned.order or learned.outcomes, learned.examples.vectors[:]
-    columns = [learned.outcomes.index(state) for state in states]
+class LearntJudge:
+    """A `Judge` from learnt states."""
 
-    def judge(observation: Observation) -> tuple[Vector, bool]:
-        verdict, embedding = learned.judge(observation.vector[None]), observation.vector[: examples.shape[1]]
-        # Darkness is a state only if the examples show it.
-        is_hidden = observation.covered and (examples @ embedding).max() < _SAME_VIEW
-        return verdict.probabilities[0, columns], not is_hidden and verdict.familiar[0]
+    def __init__(self, learned: StateModel) -> None:
+        self.learned, self.states = learned, learned.order or learned.outcomes
+        self._columns = [learned.outcomes.index(state) for state in self.states]
+        self._last: tuple[Vector, Verdicts] | None = None
 
-    return StateTracker(states, judge, hold, ordered=learned.order is not None)
+    def __call__(self, observation: Observation) -> tuple[Vector, bool]:
+        verdict = self.verdict(observation)
+        is_familiar = bool(verdict.familiar[0])
+        if observation.covered:  # darkness is a state only if the examples show it
+            examples = self.learned.examples.vectors[:]
+            is_familiar &= bool((examples @ observation.vector[: examples.shape[1]]).max() >= _SAME_VIEW)
+        return verdict.probabilities[0, self._columns], is_familiar
+
+    def verdict(self, observation: Observation) -> Verdicts:
+        """A still picture's observations share one vector, which is judged once."""
+        if self._last is None or self._last[0] is not observation.vector:
+            self._last = observation.vector, self.learned.judge(observation.vector[None])
+        return self._last[1]
 
 
-def named_tracker(names: Sequence[str], object: str | None, encoder: Encoder, hold: float) -> Tracker:
+def names_judge(names: Sequence[str], object: str | None, encoder: Encoder) -> Judge:
     if not encoder.reads_text:
         raise InputError(f"{encoder.backbone.name} sees images only and knows no names: learn from examples")
     read = functools.partial(text_vectors, encoder=encoder)
     judge = presence_judge(list(map(words, names)), read) or _by_likeness(
         name_vectors(names, object, functools.partial(encode_texts, encoder=encoder))
     )
-    return StateTracker(names, lambda observation: (judge(observation.vector), not observation.covered), hold)
+    return lambda observation: (judge(observation.vector), not observation.covered)
 
 
-def scene_tracker(sampler: Sampler, encoder: Encoder, hold: float) -> Tracker:
+def scene_tracker(view: View, hold: float) -> Tracker:
     def describe(before: Scene, after: Scene) -> tuple[ChangeWords | None, float]:
-        with suppress(UnreadablePhoto):  # a camera may tidy its folder as it goes
-            if changed_parts := _changed_parts(before, after, sampler):
-                old, new, share = changed_parts
-                read = functools.partial(text_vectors, encoder=encoder)
-                said = describe_change(old, new, share, read) if encoder.reads_text else None
-                return said, float(1 - old.vector @ new.vector)
+        if changed_parts := _changed_parts(before, after, view):
+            old, new, share = changed_parts
+            read = functools.partial(text_vectors, encoder=view.encoder)
+            said = describe_change(old, new, share, read) if view.encoder.reads_text else None
+            return said, float(1 - old.vector @ new.vector)
         return None, 0.0
 
     return SceneTracker(describe, hold)
@@ -82,9 +91,7 @@ def _by_likeness(names: Matrix | None) -> Callable[[Vector], Vector]:
     return lambda vector: softmax(_NAME_SHARPNESS * (names @ vector))
 
 
-def _changed_parts(
-    before: Scene, after: Scene, sampler: Sampler
-) -> tuple[ChangedPart, ChangedPart, float] | None:
+def _changed_parts(before: Scene, after: Scene, view: View) -> tuple[ChangedPart, ChangedPart, float] | None:
     """A close look at the part that changed, before and after, and its share of the picture."""
     pair = before.typical, after.typical
     cells = changed_cells(pair[0].thumbnail, pair[1].thumbnail)
@@ -93,7 +100,10 @@ def _changed_parts(
     left, top, right, bottom = box = changed_box(cells)
     parts = [before.centre, after.centre]
     if (right - left) * (bottom - top) < _LOCAL:
-        parts = sampler.encode([_part(sampler.picture(one.frame), box) for one in pair])
+        pictures = [picture for one in pair if (picture := view.picture(one.frame))]
+        if len(pictures) < 2:
+            return None
+        parts = view.encode([_part(picture, box) for picture in pictures])
     old, new = (
         ChangedPart(part, float(edges(one.thumbnail)[cells].mean()), float(one.thumbnail[cells].mean()))
         for part, one in zip(parts, pair, strict=True)
