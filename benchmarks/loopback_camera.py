@@ -63,7 +63,12 @@ def stream_to(file: io.RawIOBase, folder: Path, period: float) -> None:
             if state != (now := state_at(began + number / rate, period)):
                 state, place = now, 0  # each clip starts with a key frame
             packet = av.Packet(packets[state][place % len(packets[state])])
-            packet.stream, packet.time_base, packet.pts, packet.dts = stream, Fraction(1, rate), number, number
+            packet.stream, packet.time_base, packet.pts, packet.dts = (
+                stream,
+                Fraction(1, rate),
+                number,
+                number,
+            )
             live.mux(packet)
             place += 1
 

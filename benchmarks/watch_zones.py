@@ -31,7 +31,9 @@ def main(data: Path, scratch: Path) -> None:
         taught = [row for row in rows if row["file"][:10] in days and row["state"] == state]
         (scratch / "examples" / state).mkdir(parents=True)
         for number, row in enumerate(Random(0).sample(taught, EXAMPLES)):
-            region_of(row).crop(Image.open(folder / row["file"])).save(scratch / f"examples/{state}/{number}.png")
+            region_of(row).crop(Image.open(folder / row["file"])).save(
+                scratch / f"examples/{state}/{number}.png"
+            )
     measure(*EIGENPHRASE, "learn", scratch / "examples", "-o", scratch / "space.states")
 
     truth = {(row["file"], row["space"]): row["state"] for row in rows if row["file"][:10] not in days}
