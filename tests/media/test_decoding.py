@@ -5,6 +5,7 @@ import struct
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
+import imagecodecs
 import numpy as np
 import pillow_heif
 import pytest
@@ -18,7 +19,7 @@ from eigenphrase.errors import UnreadablePhoto
 from eigenphrase.media.decoding import decode, thumbnail
 
 seeded = settings(derandomize=True, deadline=None, database=None)
-KINDS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF", "PPM", "JPEG2000"]
+KINDS = ["JPEG", "PNG", "WEBP", "TIFF", "BMP", "GIF", "HEIF", "AVIF", "PPM", "JPEG2000", "TGA", "QOI", "JXL"]
 HOUSE = draw_house("red", night=False, snow=False, seed=0)
 PHOTO = HOUSE.resize((96, 64))
 GREY = ImageOps.autocontrast(PHOTO.convert("L"))
@@ -29,6 +30,8 @@ def saved(image, kind, **options):
     file = io.BytesIO()
     if kind == "HEIF":
         pillow_heif.from_pillow(image).save(file, **options)
+    elif kind == "JXL":
+        file.write(imagecodecs.jpegxl_encode(np.asarray(image), **options))
     else:
         image.save(file, kind, **options)
     return file.getvalue()

@@ -1,4 +1,4 @@
-"""Bring any colour mode, bit depth or array to 8-bit RGB."""
+"""Bring an array of any number type and bit depth to 8 bits."""
 
 from typing import Any
 
@@ -8,67 +8,85 @@ from PIL import Image
 
 from eigenphrase.errors import UnreadablePhoto
 
-BACKGROUND = (255, 255, 255)
-
 _BIT_DEPTHS = (8, 10, 12, 14, 16)
-_NO_DATA = 1e30  # map and science files mark missing pixels with values near the largest float
+# Map and science files mark missing pixels with values near the largest float, or with one of these.
+_HUGE = 1e30
+_NO_DATA_MARKS = (-999, -9999, -32767, -32768, -99999, -999999, -(2**31))
 _FAINT = 1 / 16
+_OUTLIER_SHARE = 0.005
+_SAMPLE_SIDE = 512
 
 
-def to_rgb(image: Image.Image) -> Image.Image:
-    """`image` in 8-bit RGB, over `BACKGROUND` where it is transparent; itself if it is so already."""
-    if image.mode.startswith(("I", "F")):
-        image = from_array(np.asarray(image))
-    if image.has_transparency_data:
-        overlay = (image.convert("LA") if image.mode == "La" else image).convert("RGBA")
-        image = Image.new("RGB", overlay.size, BACKGROUND)
-        image.paste(overlay, mask=overlay)
-    return image if image.mode == "RGB" else image.convert("RGB")
-
-
-def from_array(array: NDArray[Any]) -> Image.Image:
-    """An 8-bit image from an array of shape (h, w) or (h, w, 1 | 3 | 4)."""
+def from_array(array: NDArray[Any], no_data: float | None = None) -> Image.Image:
+    """An 8-bit image from an array of shape (h, w) or (h, w, 1 to 4). A second or fourth channel is alpha."""
     if array.ndim == 3 and array.shape[2] == 1:
         array = array[..., 0]
-    if array.ndim < 2 or array.shape[2:] not in ((), (3,), (4,)):
-        raise UnreadablePhoto(f"an array of shape {array.shape} is not height x width (x 1, 3 or 4 channels)")
+    if array.ndim < 2 or array.shape[2:] not in ((), (2,), (3,), (4,)):
+        raise UnreadablePhoto(f"an array of shape {array.shape} is not height x width (x 1 to 4 channels)")
     if array.dtype.kind not in "buif":
         raise UnreadablePhoto(f"an array of {array.dtype} holds no pixel values")
-    if array.dtype != np.uint8 and array.shape[2:] == (4,):
-        array = np.dstack([_to_eight_bits(array[..., :3]), _to_eight_bits(array[..., 3:])])
-    return Image.fromarray(_to_eight_bits(array))
+    if array.dtype != np.uint8 and array.shape[2:] in ((2,), (4,)):
+        colour, alpha = np.asarray(from_array(array[..., :-1], no_data)), array[..., -1]
+        return Image.fromarray(np.dstack([colour, to_eight_bits(alpha, 0, _full_scale(alpha, alpha.max()))]))
+    if array.dtype != np.uint8 and array.size:
+        array = to_eight_bits(array, *_black_and_white(array, no_data), no_data)
+    return Image.fromarray(array.astype(np.uint8, copy=False))
 
 
-def _to_eight_bits(array: NDArray[Any]) -> NDArray[np.uint8]:
-    """Rescale without clipping. Missing values (NaN, no-data marks) become black."""
-    if array.dtype == np.uint8 or array.size == 0:
-        return array.astype(np.uint8, copy=False)
-    values = array.astype(np.result_type(array.dtype, np.float32))
-    known = (values > -_NO_DATA) & (values < _NO_DATA)
-    if not known.any():
-        raise UnreadablePhoto("no pixel has a finite value")
-    low = float(values.min(where=known, initial=np.inf))
-    high = float(values.max(where=known, initial=-np.inf))
-    black, white = _black_and_white(low, high, fractional=array.dtype.kind in "bf", grey=array.ndim == 2)
-    values[~known] = black
-    values -= black
-    values /= white - black
-    values *= 255
-    return np.asarray(np.rint(values, out=values), dtype=np.uint8)
+def to_eight_bits(
+    array: NDArray[Any], black: float, white: float, no_data: float | None = None
+) -> NDArray[np.uint8]:
+    """Scale `black` to 0 and `white` to 255, and clip. Missing values become black."""
+    scaled = np.empty(array.shape, np.uint8)
+    for start in range(0, len(array), 64):  # a few rows at a time, or the floats would take gigabytes
+        rows = array[start : start + 64]
+        values = np.where(_is_known(rows, no_data), rows, np.float64(black))
+        scaled[start : start + 64] = np.rint((values.clip(black, white) - black) / (white - black) * 255)
+    return scaled
 
 
-def _black_and_white(low: float, high: float, *, fractional: bool, grey: bool) -> tuple[float, float]:
+def _is_known(values: NDArray[Any], no_data: float | None) -> NDArray[np.bool_]:
+    with np.errstate(over="ignore"):  # the limit and the mark may not fit the array's number type
+        known = np.abs(values) < _HUGE if values.dtype.kind == "f" else np.ones(values.shape, bool)
+        return known if no_data is None else known & (values != no_data)
+
+
+def _black_and_white(array: NDArray[Any], no_data: float | None) -> tuple[float, float]:
     """The levels to show as black and white.
 
     They are the ends of the smallest usual scale that holds the values, since 12-bit cameras write
     16-bit files. Values that fit no such scale, or grey that would be faint on it (a thermal image),
     span their own range.
     """
-    if fractional and high < 2:
-        white = max(high, 1.0)
-    else:
-        white = next((2.0**bits - 1 for bits in _BIT_DEPTHS if high < 2**bits), high)
-        white = max(white, high)
-    if high > low and (low < 0 or high >= 2**16 or (grey and high - low < _FAINT * white)):
+    sample = array[:: len(array) // _SAMPLE_SIDE + 1, :: array.shape[1] // _SAMPLE_SIDE + 1]
+    values = np.sort(sample[_is_known(sample, no_data)]).astype(np.float64)
+    if values.size == 0:
+        raise UnreadablePhoto("no pixel has a finite value")
+    if values[0] in _NO_DATA_MARKS and values[0] != values[-1]:
+        values = values[values > values[0]]
+    low, high = _range_without_outliers(values)
+    white = _full_scale(array, high)
+    if high > low and (low < 0 or high >= 2**16 or (array.ndim == 2 and high - low < _FAINT * white)):
         return low, high
     return min(low, 0.0), white
+
+
+def _range_without_outliers(values: NDArray[np.float64]) -> tuple[float, float]:
+    """Of sorted values. Hot and dead pixels are few, and further from all the rest than the rest are apart.
+
+    Real highlights are few too, but they trail off without such a gap, so they are kept.
+    """
+    tail = int(_OUTLIER_SHARE * len(values))
+    span = values[-1 - tail] - values[tail]
+
+    def end(outwards: NDArray[np.float64]) -> float:
+        gaps = np.flatnonzero(np.abs(np.diff(outwards)) > span)
+        return float(outwards[gaps[0] if span and gaps.size else -1])
+
+    return end(values[tail::-1]), end(values[-1 - tail :])
+
+
+def _full_scale(array: NDArray[Any], high: float) -> float:
+    if array.dtype.kind in "bf" and high < _FAINT * 255:
+        return max(float(high), 1.0)
+    return max(next((2.0**bits - 1 for bits in _BIT_DEPTHS if high < 2**bits), 0), float(high))
