@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from eigenphrase.api.learn import learn as learn
     from eigenphrase.api.paper import PaperOptions as PaperOptions
     from eigenphrase.api.watch import watch as watch
+    from eigenphrase.collection.selection import Collection as Collection
     from eigenphrase.encoders.embeddings import Embeddings as Embeddings
     from eigenphrase.encoders.loading import Model as Model
     from eigenphrase.errors import InputError as InputError
@@ -61,6 +62,7 @@ _HOMES = {
     "Event": "watching.events",
     "Zone": "watching.config",
     "Segment": "results.timeline",
+    "Collection": "collection.selection",
     "Embeddings": "encoders.embeddings",
     "Model": "encoders.loading",
     "PaperOptions": "api.paper",

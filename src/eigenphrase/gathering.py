@@ -4,27 +4,29 @@ import hashlib
 import heapq
 import logging
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
-from PIL import Image
 
-from eigenphrase.collection.columns import folder_columns
-from eigenphrase.collection.finding import find_photos, is_url
-from eigenphrase.encoders.embeddings import Embeddings, Skipped
+from eigenphrase.collection.columns import take
+from eigenphrase.collection.finding import expanded
+from eigenphrase.collection.listing import Listing, Skipped
+from eigenphrase.collection.parts import place_of, split_member
+from eigenphrase.collection.reading import list_sources as list_sources
+from eigenphrase.collection.selection import Collection
+from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import Model, ModelLike, load_encoder
 from eigenphrase.encoders.pipeline import Encoded, View, encode_and_measure
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError, UnreadablePhoto
 from eigenphrase.media.decoding import Source, decode
 from eigenphrase.media.measurements import NAMES
-from eigenphrase.media.pixels import from_array
 from eigenphrase.storage.npz import read_npz
-from eigenphrase.storage.parquet import MANIFEST, read_parquet
+from eigenphrase.storage.parquet import is_embeddings, read_parquet
 
-Photos: TypeAlias = Source | Iterable[Source] | Embeddings
+# Data frames and `datasets` data sets are iterable, of other things than photos.
+Photos: TypeAlias = Source | Iterable[Any] | Embeddings | Collection
 Sample: TypeAlias = int | Literal["all"]
 
 _SKIPS_SHOWN = 10
@@ -38,9 +40,7 @@ def gather(
     """The embeddings of `photos`, or of a seeded sample of the readable ones, in the input's order."""
     if sample != "all" and (not isinstance(sample, int) or sample < 1):
         raise InputError(f"the sample must be a positive number or 'all', not {sample!r}")
-    stored = photos if isinstance(photos, Embeddings) else read_stored(photos)
-    if stored is None:
-        assert not isinstance(photos, Embeddings)
+    if (stored := read_stored(photos)) is None:
         return _encode(list_sources(photos), load_encoder(model), sample, seed, view)
     if view:
         raise InputError("stored embeddings cannot be cropped or turned: give the photos themselves")
@@ -54,126 +54,89 @@ def gather(
 
 def is_stored(photos: object) -> bool:
     """Whether `photos` is, or names, what `embed` gives."""
+    if isinstance(photos, Collection):
+        return is_stored(photos.photos)
     if not isinstance(photos, str | os.PathLike):
         return isinstance(photos, Embeddings)
-    path = os.path.normpath(os.path.expanduser(photos))
-    if os.path.isdir(path):
-        return path.lower().endswith(".parquet") or os.path.isfile(os.path.join(path, MANIFEST))
-    return path.lower().endswith((".npz", ".parquet"))
+    path = os.path.normpath(expanded(photos))
+    return (path.lower().endswith(".npz") and not os.path.isdir(path)) or is_embeddings(path)
 
 
 def read_stored(photos: object) -> Embeddings | None:
-    """What `embed` wrote, if `photos` names such a file or folder."""
-    if not (isinstance(photos, str | os.PathLike) and is_stored(photos)):
+    """The embeddings that `photos` is or names, if it is what `embed` gives."""
+    if not is_stored(photos):
         return None
-    path = os.path.expanduser(photos)
-    stored = read_npz(path) if path.lower().endswith(".npz") else read_parquet(path)
-    return replace(stored, columns=folder_columns(stored.paths))
-
-
-def list_sources(photos: Source | Iterable[Source]) -> Sequence[Source]:
-    if is_url(photos):
-        raise InputError("only embed with `ray` reads photos from a URL: run it, and give its output here")
     if isinstance(photos, str | os.PathLike):
-        return find_photos(photos)
-    if isinstance(photos, np.ndarray):
-        is_one = photos.ndim < 3 or (photos.ndim == 3 and photos.shape[-1] <= 4)
-        return [photos] if is_one else list(photos)
-    if isinstance(photos, Image.Image | bytes | Mapping):
-        return [photos]
-    if not isinstance(photos, Iterable):
-        raise InputError(f"expected a folder, paths, images or arrays, not {type(photos).__name__}")
-    if hasattr(photos, "column_names") or hasattr(photos, "columns"):
-        raise InputError("expected one column of the table, such as dataset['image']")
-    if isinstance(photos, Sequence) and not isinstance(photos, list | tuple):
-        column: Sequence[Any] = photos
-        if not _holds_paths(column):
-            return [_Cell(column, row) for row in range(len(column))]
-    return list(photos)
+        path = expanded(photos)
+        return read_npz(path) if path.lower().endswith(".npz") else read_parquet(path)
+    if isinstance(photos, Collection) and (stored := read_stored(photos.photos)) is not None:
+        return _selected(stored, photos)
+    assert isinstance(photos, Embeddings)
+    return photos
 
 
-def _holds_paths(column: Sequence[Source]) -> bool:
-    try:
-        return isinstance(column[0], str | os.PathLike)
-    except Exception:  # an empty column, or a first image that its library cannot decode
-        return False
+def _selected(stored: Embeddings, how: Collection) -> Embeddings:
+    needs_photos = {
+        "path_column": how.path_column is not None,
+        "frames_every": how.frames_every is not None,
+        "boxes": how.boxes and "photo" not in stored.columns,
+    }
+    if option := next((option for option, is_given in needs_photos.items() if is_given), None):
+        raise InputError(f"stored embeddings cannot be read anew: give `{option}` to embed, with the photos")
+    rows = how.rows(stored.columns)
+    return stored if rows is None else stored.subset(rows)
 
 
-class _Cell(Mapping[str, Any]):
-    """One row of a column that decodes what it is asked for, as `datasets` does, posing as an undecoded cell.
+def _encode(listing: Listing, encoder: Encoder, sample: Sample, seed: int, view: View | None) -> Embeddings:
+    ids = listing.ids
+    wanted, queue = len(ids), list(range(len(ids)))
+    if sample != "all" and sample < len(ids):
+        wanted, queue = sample, sorted(queue, key=_ranks(ids, listing.originals, seed).__getitem__)
 
-    The column is thus never in memory all at once, and a row that fails is one unreadable photo.
-    """
-
-    __slots__ = ("_column", "_row")
-
-    def __init__(self, column: Sequence[Source], row: int) -> None:
-        self._column, self._row = column, row
-
-    def __getitem__(self, key: str) -> Source:
-        if key != "bytes":
-            raise KeyError(key)
-        photo = self._column[self._row]
-        return from_array(photo) if isinstance(photo, np.ndarray) else photo
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(["bytes"])
-
-    def __len__(self) -> int:
-        return 1
-
-
-def _encode(
-    sources: Sequence[Source], encoder: Encoder, sample: Sample, seed: int, view: View | None
-) -> Embeddings:
-    names = [os.fspath(s) if isinstance(s, str | os.PathLike) else f"#{row}" for row, s in enumerate(sources)]
-    originals = None if all(isinstance(s, str | os.PathLike) for s in sources) else sources
-    wanted, queue = len(names), list(range(len(names)))
-    if sample != "all" and sample < len(names):
-        wanted, queue = sample, sorted(queue, key=_ranks(names, originals, seed).__getitem__)
-
-    vectors: dict[int, Encoded] = {}
+    encoded: dict[int, Encoded] = {}
     reasons: dict[int, str] = {}
-    while queue and len(vectors) < wanted:  # the next in line takes an unreadable file's place
-        rows, queue = queue[: wanted - len(vectors)], queue[wanted - len(vectors) :]
-        for row, result in zip(
-            rows, encode_and_measure([sources[row] for row in rows], encoder, view), strict=True
-        ):
+    while queue and len(encoded) < wanted:  # the next in line takes an unreadable file's place
+        drawn, queue = sorted(queue[: wanted - len(encoded)]), queue[wanted - len(encoded) :]
+        results = encode_and_measure([listing[row] for row in drawn], encoder, view)
+        for row, result in zip(drawn, results, strict=True):
             if isinstance(result, UnreadablePhoto):
                 reasons[row] = str(result)
             else:
-                vectors[row] = result
+                encoded[row] = result
 
-    skipped = tuple(Skipped(names[row], reasons[row]) for row in sorted(reasons))
-    if not vectors:
-        detail = (
-            f"none of the {len(names)} files could be read ({skipped[0].path}: {skipped[0].reason})"
-            if skipped
-            else ""
+    skipped = (*(Skipped(ids[row], reasons[row]) for row in sorted(reasons)), *listing.skipped)
+    if not ids:
+        raise InputError("no photos were given")
+    if not encoded:
+        raise InputError(
+            f"none of the {len(ids)} files could be read ({skipped[0].path}: {skipped[0].reason})"
         )
-        raise InputError(detail or "no photos were given")
     warn_of(skipped)
-    rows = sorted(vectors)
-    embeddings = Embeddings(
-        [names[row] for row in rows],
-        np.stack([vectors[row].vector for row in rows]),
+    rows = sorted(encoded)
+    return Embeddings(
+        [ids[row] for row in rows],
+        np.stack([encoded[row].vector for row in rows]),
         encoder.backbone,
-        len(names) - len(skipped),
-        measurements=dict(zip(NAMES, np.array([vectors[row].measurements for row in rows]).T, strict=True)),
+        len(ids) - len(reasons),
+        skipped,
+        os.getcwd(),
+        listing.originals,
+        take(listing.columns, np.array(rows)),
+        dict(zip(NAMES, np.array([encoded[row].measurements for row in rows]).T, strict=True)),
     )
-    columns = {name: column[rows] for name, column in folder_columns(names).items()}
-    return replace(embeddings, skipped=skipped, folder=os.getcwd(), originals=originals, columns=columns)
 
 
-def _ranks(names: Sequence[str], originals: Sequence[Source] | None, seed: int) -> list[bytes]:
-    """A seeded lottery number for each photo that depends neither on its place in line nor on the others."""
+def _ranks(ids: Sequence[str], originals: Sequence[Source] | None, seed: int) -> list[bytes]:
+    """A seeded random key for each photo, to sample by. It comes from the photo's path below the common
+    folder, so it depends on neither the photos' order nor where they lie, be it in an archive."""
+    names = [os.sep.join(member) if (member := split_member(id)) else id for id in ids]
     shared = len(os.path.dirname(os.path.commonprefix([min(names), max(names)])))  # noqa: RUF071
 
     def identity(name: str) -> bytes:
-        if originals is None or not (name.startswith("#") and name[1:].isdecimal()):
+        if originals is None or (place := place_of(name)) is None:
             return os.fsencode(name[shared:].lstrip(os.sep))
         try:
-            return decode(originals[int(name[1:])], at_least=32).tobytes()
+            return decode(originals[place], at_least=32).tobytes()
         except UnreadablePhoto:
             return b""
 

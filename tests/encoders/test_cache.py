@@ -61,7 +61,8 @@ def test_a_file_replaced_while_it_is_read_does_not_poison_the_cache(tmp_path, en
     path = tmp_path / "photo.png"
     picture(0).save(path)
     with monkeypatch.context() as patch:
-        patch.setattr(pipeline, "decode", lambda *a, **k: picture(1, (50, 50)).save(path) or decode(*a, **k))
+        read = pipeline.decode_and_measure
+        patch.setattr(pipeline, "decode_and_measure", lambda *a: picture(1, (50, 50)).save(path) or read(*a))
         gather(path, encoder)
     picture(0).save(path)
     np.testing.assert_array_equal(gather(path, encoder).vectors[0], expected(picture(0)))

@@ -54,7 +54,7 @@ def test_what_is_written_is_read_back(output):
 def test_reading_parquet_leaves_no_thread_that_could_abort_python_as_it_exits():
     pytest.importorskip("pyarrow")
     script = (
-        "import os, sys; from eigenphrase.storage import parquet; parquet.require_pyarrow();"
+        "import os, sys, pyarrow.parquet; from eigenphrase.storage import parquet;"
         "before = os.listdir('/proc/self/task'); parquet.read_parquet(sys.argv[1]);"
         "print(set(os.listdir('/proc/self/task')) - set(before))"
     )
@@ -134,8 +134,8 @@ def test_damage_anywhere_is_refused_or_harmless(output):
 
 def test_a_file_from_a_newer_release_asks_for_an_upgrade(output, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(npz, "VERSION", 2)
-        patch.setattr(parquet, "VERSION", 2)
+        patch.setattr(npz, "VERSION", 3)
+        patch.setattr(parquet, "VERSION", 3)
         embed(planted(3), output)
     with pytest.raises(InputError, match="upgrade"):
         read_stored(output)
@@ -191,12 +191,10 @@ def test_json_names_the_output_and_the_skipped_files(cli, tmp_path):
         (["-o", "nowhere/e.npz"], "does not exist"),
         (["-o", "s3://bucket/e.npz"], "not a URL"),
         (["-o", "e.npz", "--precision", "fp32"], "only copied"),
-        (["-o", "e.parquet"], "pip install pyarrow"),
     ],
 )
 def test_an_output_that_cannot_be_made_is_refused(arguments, message, cli, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    monkeypatch.setitem(sys.modules, "pyarrow.parquet", None)
     run = cli("embed", STORED / "version-1.npz", *arguments)
     assert (run.status, list(tmp_path.iterdir())) == (2, [])
     assert message in run.err

@@ -189,9 +189,6 @@ def test_unusable_examples_get_the_cause(lamp, tmp_path):
         "no photos found in .*dim": tmp_path / "gap",
         "no example of 'on' could be read": tmp_path / "broken",
         "holds no folders": lamp / "go",
-        "further down.*train": write_folders(
-            tmp_path / "s", {"train/a": "red", "train/b": "blue", "val/a": "red"}
-        ),
         "no such file": tmp_path / "missing",
         "cannot tell the states": lamp / "go/0.png",
         "'off' has no examples": {"on": swatch("red"), "off": []},

@@ -8,6 +8,7 @@ import numpy as np
 
 from eigenphrase.api.describe import MOST_AXES, gather_for_words, read_words
 from eigenphrase.arrays import Indices, Vector
+from eigenphrase.collection.selection import Collection
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import ModelLike
 from eigenphrase.encoders.protocol import Encoder
@@ -88,6 +89,8 @@ def compare(
 
 
 def _name(photos: Photos, letter: str) -> str:
+    if isinstance(photos, Collection):
+        return str(photos)
     return os.fspath(photos) if isinstance(photos, str | os.PathLike) else letter
 
 

@@ -4,15 +4,16 @@ import os
 from pathlib import Path
 
 from eigenphrase.collection.finding import is_url
+from eigenphrase.collection.listing import Listing
 from eigenphrase.distributed.stores import list_files, list_objects
-from eigenphrase.encoders.embeddings import Embeddings
+from eigenphrase.encoders.embeddings import Embeddings, SomeRows
 from eigenphrase.encoders.loading import Model, ModelLike
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, gather, is_stored, list_sources, warn_of
 from eigenphrase.outputs import check_output, check_writable
 from eigenphrase.storage.npz import write_npz
-from eigenphrase.storage.parquet import read_parquet, require_pyarrow, write_parquet
+from eigenphrase.storage.parquet import read_parquet, write_parquet
 from eigenphrase.storage.rows import StoredRows
 
 
@@ -34,7 +35,7 @@ def embed(
     embeddings = gather(photos, model)
     if target:
         (write_parquet if _is_parquet(target) else write_npz)(embeddings, target)
-        if isinstance(embeddings.vectors, StoredRows):  # whose file may be the one just replaced
+        if isinstance(embeddings.vectors, StoredRows | SomeRows):  # whose file may be the one just replaced
             return gather(target)
     return embeddings
 
@@ -43,9 +44,7 @@ def _target(output: StrPath) -> Path:
     target = Path(os.path.expanduser(output))
     if "://" in os.fspath(output):
         raise InputError(f"the output must be a path on this machine, not a URL: {output}")
-    if _is_parquet(target):
-        require_pyarrow()
-    elif not target.name.lower().endswith(".npz"):
+    if not target.name.lower().endswith((".npz", ".parquet")):
         raise InputError(f"the output must end in .npz or .parquet: {output}")
     return target
 
@@ -70,16 +69,14 @@ def _embed_on_ray(photos: Photos, target: Path | None, model: ModelLike, address
     if not isinstance(model, Model):
         raise InputError("Ray's workers load the model themselves: give its name or its folder")
     require_ray()
-    store, listed = list_objects(str(photos)) if is_url(photos) else list_files(_paths(photos))
+    store, listed = list_objects(str(photos)) if is_url(photos) else list_files(_listing(photos))
     encode_on_ray(address, store, listed, model, target)
     embeddings = read_parquet(target)
     warn_of(embeddings.skipped)
     return embeddings
 
 
-def _paths(photos: Photos) -> list[str]:
-    sources = () if isinstance(photos, Embeddings) or is_stored(photos) else list_sources(photos)
-    paths = [os.fspath(source) for source in sources if isinstance(source, str | os.PathLike)]
-    if not paths or len(paths) < len(sources):
-        raise InputError("Ray's workers read the photos themselves: give a folder, paths or a URL")
-    return paths
+def _listing(photos: Photos) -> Listing:
+    if is_stored(photos) or not (listing := list_sources(photos)) or listing.originals is not None:
+        raise InputError("Ray's workers read the photos themselves: give a folder, files, paths or a URL")
+    return listing

@@ -2,14 +2,24 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence, Sized
+from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 
 from eigenphrase.arrays import Indices, Matrix
-from eigenphrase.collection.finding import LISTS, natural_key, visible_entries
+from eigenphrase.collection.archives import is_archive
+from eigenphrase.collection.columns import Columns
+from eigenphrase.collection.finding import expanded, is_list, natural_key, visible_entries
+from eigenphrase.collection.folder_names import are_splits
+from eigenphrase.collection.labels import one_spelling, rows_by_state
+from eigenphrase.collection.listing import Listing, joined
+from eigenphrase.collection.parts import id_of
+from eigenphrase.collection.reading import Arguments
+from eigenphrase.collection.records import ARROW, is_table
+from eigenphrase.collection.selection import Collection
+from eigenphrase.collection.sidecars import METADATA
 from eigenphrase.collection.tables import read_labelled_paths
 from eigenphrase.encoders.detail import with_detail, without_detail
 from eigenphrase.encoders.embeddings import Embeddings
@@ -23,11 +33,10 @@ from eigenphrase.media.formats import has_photo_extension
 from eigenphrase.media.region import Region
 from eigenphrase.states.names import states_of
 
-Examples: TypeAlias = StrPath | Embeddings | Mapping[str, Photos]
+Examples: TypeAlias = StrPath | Embeddings | Collection | Mapping[str, Photos]
 T = TypeVar("T")
 
-_SPLITS = frozenset({"train", "training", "test", "testing", "val", "valid", "validation"})
-_FORMS = "a folder with one folder a state, a CSV of path and state, or a video with `at`"
+_FORMS = "a folder with one folder a state, a table with a column 'state', or a video with `at`"
 
 log = logging.getLogger(__name__)
 
@@ -55,8 +64,8 @@ def gather_examples(
     They come with their `detail` if it is asked for and can be had.
     """
     view = cropping(region)
-    if stored := examples if isinstance(examples, Embeddings) else read_stored(examples):
-        rows = _wanted(_rows_by_folder(stored), object)
+    if stored := read_stored(examples):
+        rows = _wanted(_rows_by_state(stored.paths, stored.columns), object)
         photos = gather(stored, model, view=view).take(np.concatenate(list(rows.values())))
         return Labelled(tuple(rows), photos, _labels(list(rows.values())))
 
@@ -78,71 +87,68 @@ def gather_examples(
     return Labelled(tuple(given), photos, labels)
 
 
-def _each_once(given: Mapping[str, Any]) -> tuple[list[Source], dict[str, int]]:
-    """The photos of all states, and the label of each by the name that `gather` will give it."""
-    sources: list[Source] = []
-    label_of: dict[str, int] = {}
-    for label, (state, photos) in enumerate(given.items()):
-        if not (listed := list_sources(photos)):
+def _each_once(given: Mapping[str, Any]) -> tuple[Listing, dict[str, int]]:
+    """The photos of all states, and the label of each by its id."""
+    listings = [list_sources(photos) for photos in given.values()]
+    for state, listing in zip(given, listings, strict=True):
+        if not listing:
             raise InputError(f"the state {state!r} has no examples: add some, or remove it")
-        for source in listed:
-            if (name := _name(source, len(sources))) not in label_of:
-                sources.append(source)
-            if (first := label_of.setdefault(name, label)) != label:
-                raise InputError(
-                    f"{name} is an example of both {list(given)[first]!r} and {state!r}: keep one"
-                )
-    return sources, label_of
+    sources = joined([replace(listing, columns={}) for listing in listings])
+    label_of: dict[str, int] = {}
+    for id, label in zip(sources.ids, _labels(listings).tolist(), strict=True):
+        if (first := label_of.setdefault(id, label)) != label:
+            states = list(given)
+            raise InputError(f"{id} is an example of both {states[first]!r} and {states[label]!r}: keep one")
+    return replace(sources, ids=list(label_of), skipped=tuple(dict.fromkeys(sources.skipped))), label_of
 
 
 def _photos_by_state(examples: object) -> Mapping[str, Photos]:
-    if isinstance(examples, Mapping):
+    if isinstance(examples, Mapping) and not is_table(examples):
         by_state = {str(state).strip(): photos for state, photos in examples.items()}
-        if len(by_state) < len(examples) or "" in by_state:
+        if len(set(one_spelling(by_state).values())) < len(examples) or "" in by_state:
             raise InputError(f"each state needs a name of its own, not {list(examples)}")
         return by_state
-    if not isinstance(examples, str | os.PathLike):
-        raise InputError(
-            f"expected a folder, a CSV or a mapping of state to photos, not {type(examples).__name__}"
-        )
-    path = os.fspath(examples) if os.path.lexists(examples) else os.path.expanduser(examples)
-    if os.path.isdir(path):
-        return _state_folders(path)
-    if not os.path.exists(path):
-        raise InputError(f"no such file or folder: {path or repr(path)}")
-    if not path.lower().endswith(LISTS):
-        raise InputError(f"cannot tell the states in {path}: give {_FORMS}")
-    listed: dict[str, list[Source]] = {}
-    for photo, state in read_labelled_paths(path):
-        listed.setdefault(state, []).append(photo)
-    return listed
+    if isinstance(examples, str | os.PathLike):
+        if is_list(path := expanded(examples)):
+            listed: dict[str, list[Source]] = {}
+            for photo, state in read_labelled_paths(path):
+                listed.setdefault(state, []).append(photo)
+            return listed
+        if os.path.isdir(path) and (folders := _state_folders(path)):
+            return folders
+    listing = list_sources(examples)
+    rows = _rows_by_state(listing.ids, listing.columns, examples)
+    return {state: listing.take(found) for state, found in rows.items()}
 
 
-def _state_folders(root: str) -> dict[str, str]:
+def _state_folders(root: str) -> dict[str, Arguments] | None:
+    """None where the states lie deeper, as under train/ and test/, or where a metadata file gives them."""
     if (entries := visible_entries(root)) is None:
         raise InputError(f"cannot read the folder {root}: check its permissions")
     folders = {e.name: e.path for e in sorted(entries, key=lambda e: natural_key(e.name)) if e.is_dir()}
-    if not folders:
-        raise InputError(f"{root} holds no folders: put the photos of each state in a folder named after it")
-    if len(folders) == 1 or {name.casefold() for name in folders} <= _SPLITS:
-        inner = max(folders.values(), key=lambda folder: "train" in os.path.basename(folder).casefold())
-        if sum(entry.is_dir() for entry in visible_entries(inner) or ()) > 1:
-            raise InputError(f"the folders in {root} are not states: give one further down, such as {inner}")
+    inner = [entry for folder in folders.values() for entry in visible_entries(folder) or ()]
+    is_nested = (len(folders) == 1 or are_splits(folders)) and any(entry.is_dir() for entry in inner)
+    has_table = any(entry.name.lower().endswith((*METADATA, *ARROW)) for entry in (*entries, *inner))
+    is_packed = are_splits(folders) and any(is_archive(entry.name) for entry in inner)
+    if not folders or is_nested or has_table or is_packed:
+        return None
     if loose := [entry.name for entry in entries if has_photo_extension(entry.name) and entry.is_file()]:
         log.warning("left out %d photos in no state's folder, such as %s", len(loose), min(loose))
-    return folders
+    by_state: dict[str, Arguments] = {}
+    spelt = one_spelling(folders)
+    for name, folder in folders.items():
+        by_state.setdefault(spelt[name], Arguments()).append(folder)
+    return by_state
 
 
-def _rows_by_folder(stored: Embeddings) -> dict[str, list[int]]:
-    """The states of stored embeddings are the folders in which their paths first differ."""
-    folders = [os.path.normpath(path).split(os.sep)[:-1] for path in stored.paths]
-    depth = len(os.path.commonprefix(folders))  # noqa: RUF071
-    rows: dict[str, list[int]] = {}
-    for row, folder in enumerate(folders):
-        if len(folder) == depth:
-            raise InputError(f"{stored.paths[row]} is in no state's folder: embed one folder a state")
-        rows.setdefault(folder[depth], []).append(row)
-    return rows
+def _rows_by_state(ids: Sequence[str], columns: Columns, examples: object = None) -> dict[str, Indices]:
+    if rows := rows_by_state(ids, columns):
+        return rows
+    if not isinstance(examples, str | os.PathLike):
+        raise InputError(f"cannot tell the states: give {_FORMS}, or a mapping of state to photos")
+    if os.path.isdir(examples):
+        raise InputError(f"{examples} holds no folders of states: name a folder after each, for its photos")
+    raise InputError(f"cannot tell the states in {examples}: give {_FORMS}")
 
 
 def _wanted(by_state: Mapping[str, T], object: str | None) -> dict[str, T]:
@@ -153,11 +159,7 @@ def _wanted(by_state: Mapping[str, T], object: str | None) -> dict[str, T]:
     return {state: by_state[state] for state in states}
 
 
-def _name(source: Source, row: int) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else f"#{row}"
-
-
-def _labels(groups: Sequence[Sequence[object]]) -> Indices:
+def _labels(groups: Sequence[Sized]) -> Indices:
     return np.repeat(np.arange(len(groups)), [len(group) for group in groups])
 
 
@@ -167,7 +169,7 @@ def _joined(parts: Sequence[Embeddings]) -> Embeddings:
         raise InputError(f"the examples were embedded with different models, {names}: use one for all")
     sources = [part.source(row) for part in parts for row in range(len(part))]
     return Embeddings(
-        [_name(source, row) for row, source in enumerate(sources)],
+        [id_of(source, row) for row, source in enumerate(sources)],
         np.concatenate([part.vectors[:] for part in parts]),
         parts[0].backbone,
         len(sources),

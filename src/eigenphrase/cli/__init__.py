@@ -25,6 +25,7 @@ from eigenphrase.cli.describe import describe
 from eigenphrase.cli.embed import embed
 from eigenphrase.cli.find import find
 from eigenphrase.cli.learn import learn
+from eigenphrase.cli.selection import with_selection
 from eigenphrase.cli.watch import watch
 from eigenphrase.errors import InputError
 from eigenphrase.outputs import forget_files
@@ -55,7 +56,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (demo, describe, find, cluster, compare, learn, classify, watch, embed, cache):
-    app.command(cls=_Command)(command)
+    app.command(cls=_Command)(command if command in (demo, watch, cache) else with_selection(command))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

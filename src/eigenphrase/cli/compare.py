@@ -14,6 +14,7 @@ from eigenphrase.cli.options import (
     check_outputs,
     print_json,
 )
+from eigenphrase.cli.selection import selected
 
 
 def compare(
@@ -40,8 +41,8 @@ def compare(
     """Say in words how two sets of photos differ."""
     check_outputs([(report, "report")], [a, b, words])
     result = eigenphrase.compare(
-        a,
-        b,
+        selected(a),
+        selected(b),
         k,
         alpha=alpha,
         same_above=same_above,

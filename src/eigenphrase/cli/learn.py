@@ -5,6 +5,7 @@ import typer
 
 import eigenphrase
 from eigenphrase.cli.options import Device, Json, ModelName, Precision, Report, check_outputs, print_json
+from eigenphrase.cli.selection import selected
 from eigenphrase.states.methods import METHODS
 
 
@@ -61,7 +62,7 @@ def learn(
         check_plot_path(plot)
     check_outputs([(output, "states"), (plot, "plot"), (report, "report")], [examples])
     learned = eigenphrase.learn(
-        examples,
+        selected(examples),
         output,
         object=object,
         method=method,

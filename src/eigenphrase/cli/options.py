@@ -4,17 +4,18 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
+from eigenphrase.cli.selection import selected
 from eigenphrase.errors import InputError
 from eigenphrase.outputs import Kind, check_output, note_input
 
 Photos = Annotated[
     list[str],
     typer.Argument(
-        help="Folders or photos; or a glob, a CSV or text list of paths, or a file that embed wrote."
+        help="Folders, photos, archives or videos; a glob, a table, a YOLO or COCO file; what embed wrote."
     ),
 ]
 ModelName = Annotated[
@@ -34,18 +35,22 @@ Report = Annotated[
 ]
 
 
-def one_input(photos: list[str]) -> str | list[str]:
-    """The one PHOTOS, or else the photos in several: a shell makes those of a glob that is not quoted."""
+def one_input(photos: list[str]) -> Any:
+    """The one PHOTOS, or else the photos in several: a shell makes those of a glob that is not quoted.
+
+    It comes with the options of `cli.selection`.
+    """
     if len(photos) == 1:
-        return photos[0]
-    from eigenphrase.collection.finding import LISTS, find_among
+        return selected(photos[0])
+    from eigenphrase.collection.finding import LISTS
+    from eigenphrase.collection.reading import TABLES, Arguments
     from eigenphrase.gathering import is_stored
     from eigenphrase.media.formats import has_photo_extension
 
-    alone = [path for path in photos if is_stored(path) or path.lower().endswith(LISTS)]
+    alone = [path for path in photos if is_stored(path) or path.lower().endswith((*LISTS, *TABLES))]
     if alone and not any(map(has_photo_extension, photos)):  # among photos, `*` has just caught it too
         raise InputError(f"{alone[0]} is a list or an embed file: give it alone, or leave it out")
-    return find_among(photos)
+    return selected(Arguments(photos))
 
 
 def check_outputs(

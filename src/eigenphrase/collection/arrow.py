@@ -60,10 +60,11 @@ class ArrowTable(ABC):
 class ParquetTable(ArrowTable):
     """Holds one row group's photos at a time, so it is quickest when asked for rows in order."""
 
-    def __init__(self, path: str) -> None:
+    def __init__(self, path: str, content: bytes | None = None) -> None:
         self._path, self._lock = path, threading.Lock()
         with _reading(path):
-            self._file = pq.ParquetFile(pa.OSFile(path), pre_buffer=False)
+            file = pa.OSFile(path) if content is None else pa.BufferReader(content)
+            self._file = pq.ParquetFile(file, pre_buffer=False)
             self.schema, layout = self._file.schema_arrow, self._file.metadata
         sizes = (layout.row_group(group).num_rows for group in range(layout.num_row_groups))
         self._starts, self.rows = [0, *itertools.accumulate(sizes)], layout.num_rows

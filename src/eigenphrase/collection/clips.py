@@ -26,8 +26,8 @@ def sample_times(path: str, every: float) -> list[float]:
         try:
             for number, packet in enumerate(container.demux(stream)):
                 if packet.size and not packet.is_discard:
-                    timed = packet.pts is not None and packet.time_base
-                    stamps.append(float(packet.pts * packet.time_base) if timed else number * gap)
+                    pts, tick = packet.pts, packet.time_base
+                    stamps.append(float(pts * tick) if pts is not None and tick else number * gap)
         except av.FFmpegError as error:
             if not stamps:
                 raise InputError(f"cannot read {path}: {error.strerror}") from error

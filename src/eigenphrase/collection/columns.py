@@ -1,64 +1,112 @@
 """What is known of each photo besides its pixels, one array a column."""
 
-import os
+import json
+import math
 import re
 from collections.abc import Mapping, Sequence
+from decimal import Decimal
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from eigenphrase.arrays import Indices
+
 Column: TypeAlias = NDArray[Any]
 """Text is an object array of `str`, with "" for a missing value. Numbers with gaps are floats, with NaN."""
 Columns: TypeAlias = Mapping[str, Column]
 
-_SPLIT = re.compile(
-    r"(\w+[_-])?(train(ing)?|test(ing)?|val(id|idation)?|trainval|dev|eval)([ _-]?(set|data|images|\d+))?",
-    re.IGNORECASE,
-)
-# Folders that say what kind of file they hold, and nothing of what it shows.
-_PLAIN_FOLDERS = frozenset({"images", "image", "imgs", "img", "jpegimages"})
-_SEPARATOR = re.compile(f"[/{re.escape(os.sep)}]")
+_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
+_TRUTHS = {"true": True, "false": False}
+# A leading zero marks a code, such as 007, which is text.
+_DECIMAL = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
+_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+_EXACT = 2**53  # a float holds whole numbers exactly up to here
 
 
 def text_column(values: Sequence[str]) -> Column:
     return np.fromiter(values, object, len(values))
 
 
-def folder_columns(paths: Sequence[str]) -> dict[str, Column]:
-    """`split` and `label`, where the folders in which `paths` differ give them, as in train/cat/1.jpg."""
-    numbers: dict[str, int] = {}
-    rows = [numbers.setdefault(p[: max(p.rfind("/"), p.rfind(os.sep), 0)], len(numbers)) for p in paths]
-    folders = _below_shared([[n for n in _SEPARATOR.split(f) if n not in ("", ".")] for f in numbers])
-    level = _split_level(folders)
-    splits = ["".join(names[level : level + 1]) if level is not None else "" for names in folders]
-    if level is not None:
-        folders = [
-            _telling(names[level + 1 :], split) or names[:level]
-            for names, split in zip(folders, splits, strict=True)
-        ]
-    labels = ["".join(names[:1]) for names in folders]
-    return {
-        name: text_column(values)[rows]
-        for name, values in (("split", splits), ("label", labels))
-        if any(values)
+def as_column(values: Sequence[Any]) -> Column:
+    """Python's values as numbers, truth values or text. None is a missing value."""
+    values = [value.tolist() if isinstance(value, np.generic | np.ndarray) else value for value in values]
+    kinds = set(map(type, values))
+    if kinds == {bool}:
+        return np.array(values, bool)
+    if kinds <= {bool, int, float, Decimal, type(None)} and kinds != {type(None)}:
+        largest = max((abs(value) for value in values if isinstance(value, int)), default=0)
+        if kinds == {int} and largest < 2**63:
+            return np.array(values, np.int64)
+        if largest <= _EXACT:
+            return np.array([math.nan if value is None else value for value in values], float)
+    return text_column(values if kinds == {str} else list(map(as_text, values)))
+
+
+def as_text(value: object) -> str:
+    if value is None or (isinstance(value, float) and math.isnan(value)):
+        return ""
+    if isinstance(value, list | tuple) and not any(isinstance(one, list | tuple | dict) for one in value):
+        return ", ".join(map(as_text, value))
+    if isinstance(value, list | tuple | dict):
+        return json.dumps(value, ensure_ascii=False, default=str)
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value)
+
+
+def parse_cells(cells: Sequence[str]) -> list[Any]:
+    """A column of a text table: numbers or truth values if all its filled cells are, and else its text."""
+    filled = {cell for cell in set(cells) if cell.casefold() not in _MISSING}
+    if filled and all(cell.casefold() in _TRUTHS for cell in filled):
+        return [_TRUTHS.get(cell.casefold()) for cell in cells]
+    plain = {cell: cell.replace("\N{MINUS SIGN}", "-") for cell in filled}
+    # 1,234 may be either of two numbers, and stays text unless a cell such as 0,5 settles it.
+    has_decimal_comma = any("," in text and not _GROUPED.fullmatch(text) for text in plain.values())
+    if has_decimal_comma and not any("." in text for text in plain.values()):
+        plain = {cell: text.replace(",", ".") for cell, text in plain.items()}
+    if not (filled and all(len(text) < 99 and _DECIMAL.fullmatch(text) for text in plain.values())):
+        return list(cells)
+    numbers = {
+        cell: int(text) if text.lstrip("+-").isdecimal() else float(text) for cell, text in plain.items()
     }
+    return list(map(numbers.get, cells))
 
 
-def _below_shared(folders: list[list[str]]) -> list[list[str]]:
-    shared = len(os.path.commonprefix(folders))  # noqa: RUF071 - compares whole names, as these are lists
-    return [names[shared:] for names in folders]
+def columns_of(records: Sequence[Mapping[str, Any]]) -> dict[str, Column]:
+    """One column for each key that some record has."""
+    names = dict.fromkeys(name for record in records for name in record)
+    return {name: as_column([record.get(name) for record in records]) for name in names}
 
 
-def _split_level(folders: Sequence[Sequence[str]]) -> int | None:
-    """How deep the split folders lie. One "train" among "car" and "bus" is a label."""
-    for level in range(max(map(len, folders), default=0)):
-        names = {folder[level] for folder in folders if len(folder) > level}
-        kinds = {match[2].casefold() for name in names if (match := _SPLIT.fullmatch(name))}
-        if len(kinds) > 1 or all(map(_SPLIT.fullmatch, names)):
-            return level
-    return None
+def take(columns: Columns, rows: Indices) -> dict[str, Column]:
+    return {name: column[rows] for name, column in columns.items()}
 
 
-def _telling(names: Sequence[str], split: str) -> list[str]:
-    return [name for name in names if name != split and name.casefold() not in _PLAIN_FOLDERS]
+def stack(parts: Sequence[Columns], lengths: Sequence[int]) -> dict[str, Column]:
+    """The rows of several tables, one after another. A column that a table lacks is missing in its rows."""
+    if len(parts) == 1:
+        return dict(parts[0])
+    stacked = {}
+    for name in dict.fromkeys(name for part in parts for name in part):
+        if all(name in part for part in parts) and len({part[name].dtype for part in parts}) == 1:
+            stacked[name] = np.concatenate([part[name] for part in parts])
+        else:
+            cells = (
+                p[name].tolist() if name in p else [None] * n for p, n in zip(parts, lengths, strict=True)
+            )
+            stacked[name] = as_column([cell for part in cells for cell in part])
+    return stacked
+
+
+def fill_in(columns: Columns, defaults: Columns) -> dict[str, Column]:
+    """`columns`, with those of `defaults` that it lacks."""
+    return {**columns, **{name: column for name, column in defaults.items() if name not in columns}}
+
+
+def beside(table: Mapping[str, Any], columns: Columns) -> dict[str, Any]:
+    """`table`, followed by a data set's `columns`. One whose name is taken, say `label`, is `given_label`."""
+    whole = dict(table)
+    for name, column in columns.items():
+        while name in whole:
+            name = f"given_{name}"
+        whole[name] = column
+    return whole

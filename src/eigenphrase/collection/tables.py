@@ -1,4 +1,8 @@
-"""Lists of paths, labels and words as people and spreadsheets save them."""
+"""Lists of paths, labels and words as people and spreadsheets save them.
+
+The separator and the header are found by where the photos' names are. `pandas.read_csv`, left to sniff,
+misreads four of the eight layouts in this module's tests, such as those with a title or without a header.
+"""
 
 import csv
 import io
@@ -10,11 +14,12 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-import chardet
-
+from eigenphrase.collection.columns import parse_cells
+from eigenphrase.collection.parts import file_of, locate
+from eigenphrase.collection.selection import column_named
+from eigenphrase.collection.text import read_text
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath
 from eigenphrase.media.formats import has_photo_extension
@@ -25,12 +30,14 @@ _PATH_HEADERS = (
     *("file", "files", "filename", "filenames", "imagefile", "imagename"),
     *("image", "images", "img", "photo", "photos", "picture"),
 )
-_STATE_HEADERS = ("state", "states", "label", "labels", "class", "classname", "category")
+STATE_HEADERS = ("state", "states", "label", "labels", "class", "classname", "category")
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "cp1252")
 _WHOLE_LINES = "\x1f"  # a separator that no line holds
 _SAMPLE_ROWS = 60
+_STRAY = " .,;:!"
 _SEPARATOR_LINE = re.compile(r'"?sep=([,;|\t])"?[,;\t ]*$', re.IGNORECASE | re.MULTILINE)
+EMBEDDED = "\0"
+"""Stands for a photo that a cell holds itself, in a table that is not text."""
 FORMULA = re.compile(r"'*[=+\-@\t\r]")
 
 
@@ -50,8 +57,16 @@ class Table:
     rows: tuple[Row, ...]
 
     def columns_named(self, names: Sequence[str]) -> list[int]:
-        keys = [_header_key(cell) for cell in self.header]
+        keys = [header_key(cell) for cell in self.header]
         return [column for name in names for column, key in enumerate(keys) if key == name]
+
+    def names(self) -> list[str]:
+        """A name of its own for each column. One without a heading is called by its number."""
+        names: list[str] = []
+        for column in range(max([len(self.header), *(len(row.cells) for row in self.rows)])):
+            name = self.header[column] if column < len(self.header) else ""
+            names.append(name if name and name not in names else f"{name or 'column'} {column + 1}")
+        return names
 
     def title(self, column: int) -> str:
         name = self.header[column] if column < len(self.header) else ""
@@ -59,8 +74,12 @@ class Table:
 
 
 def read_table(path: StrPath) -> Table:
-    """Read a CSV, TSV or plain list of photos, whatever its separator, title rows and padding."""
-    text, folder = _read_text(path), os.path.dirname(path)
+    return parse_table(read_text(path), path)
+
+
+def parse_table(text: str, path: StrPath) -> Table:
+    """A CSV, TSV or plain list of photos, whatever its separator, title rows and padding."""
+    folder = os.path.dirname(path)
     # In a .txt file a comma is more likely to be part of a name than to separate columns.
     is_plain = os.fspath(path).lower().endswith(".txt")
     separators = f"\t{_WHOLE_LINES};,|" if is_plain else f"\t;,|{_WHOLE_LINES}"
@@ -68,6 +87,7 @@ def read_table(path: StrPath) -> Table:
         separators, text = declared[1], text[declared.end() :]
 
     def plausibility(separator: str) -> tuple[int, int, bool, bool]:
+        """The right separator leaves most cells of one column naming files, or at least named like photos."""
         sample = _below_header(list(itertools.islice(_rows(text, separator), _SAMPLE_ROWS)), folder)
         rows = [row for row in sample.rows if not sample.header or len(row.cells) <= len(sample.header)]
         cells = [(column, cell) for row in rows for column, cell in enumerate(row.cells)]
@@ -93,20 +113,39 @@ def read_paths(path: StrPath) -> list[str]:
     comes back as written.
     """
     table = read_table(path)
-    column = _path_column(table, path)
+    column = find_path_column(table, path)
     return [_locate(row, column, path) for row in table.rows if row.cell(column)]
+
+
+def table_cells(
+    table: Table, path: StrPath, path_column: str | None
+) -> tuple[list[str], dict[str, list[Any]]]:
+    """The paths as they are written, and the other columns by name, of the rows that name a photo."""
+    paths = find_path_column(table, path, path_column)
+    rows = [row for row in table.rows if _one_line(row, paths, path)]
+    if rows and not _names_photo(rows[-1].cell(paths), os.path.dirname(path)) and _is_total(rows[-1]):
+        rows.pop()
+    names = table.names()
+    columns = {
+        name: [row.cell(column) for row in rows] for column, name in enumerate(names) if column != paths
+    }
+    filled = {name: parse_cells(cells) for name, cells in columns.items() if any(cells)}
+    return [row.cell(paths) for row in rows], filled
+
+
+def _is_total(row: Row) -> bool:
+    return row.cells[0].casefold().startswith(("total", "sum", "grand total"))
 
 
 def read_labelled_paths(path: StrPath) -> list[tuple[str, str]]:
     """Each listed photo, found as by `read_paths`, with its state.
 
-    States that differ only in letter case or spacing are one state, spelt as it first appears.
+    States that differ only as `spellings` allows are one state.
     """
     table = read_table(path)
-    paths = _path_column(table, path)
+    paths = find_path_column(table, path)
     states = _state_column(table, paths, path)
     labelled = []
-    spellings: dict[str, str] = {}
     for row in table.rows:
         if table.header and len(row.cells) > len(table.header):
             raise InputError(
@@ -114,30 +153,18 @@ def read_labelled_paths(path: StrPath) -> list[tuple[str, str]]:
             )
         photo, state = _locate(row, paths, path), _one_line(row, states, path)
         if photo and state:
-            labelled.append((photo, spellings.setdefault(state_key(state), state)))
+            labelled.append((photo, state))
         elif _names_photo(photo, ""):
             raise InputError(f"{path}, line {row.line}: {photo} has no state; give it one or remove the row")
     if not labelled:
         raise InputError(f"{path} lists no photos: give a path and a state on each line")
-    return labelled
+    spelt = spellings(state for _, state in labelled)
+    return [(photo, spelt[state]) for photo, state in labelled]
 
 
 def read_lines(path: StrPath) -> list[str]:
     """The non-empty lines of a text file, stripped."""
-    return [stripped for line in _read_text(path).split("\n") if (stripped := line.strip())]
-
-
-def _read_text(path: StrPath) -> str:
-    try:
-        data = Path(path).read_bytes()
-    except OSError as error:
-        raise InputError(f"cannot read {path}: {error.strerror}") from error
-    # Left to choose among all code pages, the library reads a short "niño.png" as Baltic.
-    encoding = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=_ENCODINGS)["encoding"]
-    text = data.decode(encoding, errors="replace") if encoding else None
-    if text is None or "\0" in text:
-        raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252: save it as 'CSV UTF-8'")
-    return re.sub(r"\r\n?", "\n", text)
+    return [stripped for line in read_text(path).split("\n") if (stripped := line.strip())]
 
 
 def _rows(text: str, separator: str) -> Iterator[Row]:
@@ -154,25 +181,35 @@ def _rows(text: str, separator: str) -> Iterator[Row]:
 
 
 def _clean(cell: str) -> str:
-    # Explorer's properties box hides a direction mark before a path, and joined files keep inner BOMs.
+    # A path copied from Windows' properties box begins with an invisible direction mark, and CSV files
+    # that were joined end to end have a byte-order mark where each one began.
     cell = cell.strip().strip("\u202a\u202c\u200b\ufeff")
-    if cell.startswith("'") and FORMULA.match(cell):
+    if cell.startswith("'") and FORMULA.match(cell):  # the apostrophe keeps a spreadsheet from running it
         return cell[1:]
     if len(cell) > 1 and cell[0] + cell[-1] in ('""', "''", "“”"):
         return cell[1:-1]
     return cell
 
 
-def _header_key(cell: str) -> str:
+def header_key(cell: str) -> str:
     return re.sub(r"[\s_#*:-]", "", cell.casefold())
 
 
 def state_key(state: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", state).casefold().split())
+    """What is left of a name without its letter case, its spacing and a stray mark at its end."""
+    plain = unicodedata.normalize("NFKC", state).casefold()
+    return " ".join(re.sub(r"(?<=[^\W\d])[_-](?=[^\W\d])", " ", plain.rstrip(_STRAY) or plain).split())
+
+
+def spellings(states: Iterable[str]) -> dict[str, str]:
+    """For each name, the first of those with its `state_key` that has no stray mark."""
+    names = sorted(dict.fromkeys(states), key=lambda name: name != name.rstrip(_STRAY))
+    firsts: dict[str, str] = {}
+    return {name: firsts.setdefault(state_key(name), name) for name in names}
 
 
 def _is_header(cells: Iterable[str]) -> bool:
-    return any(_header_key(cell) in _PATH_HEADERS for cell in cells)
+    return any(header_key(cell) in _PATH_HEADERS for cell in cells)
 
 
 def _is_comment(cells: list[str]) -> bool:
@@ -197,24 +234,31 @@ def _below_header(rows: list[Row], folder: str) -> Table:
     return Table(header, tuple(row for row in rows[start:] if row.cells != header))
 
 
-def _path_column(table: Table, path: StrPath) -> int:
+def find_path_column(table: Table, path: StrPath, chosen: str | None = None) -> int:
+    """The column that holds photos. Among several, files that exist win, and then a usual heading."""
+    if chosen is not None:
+        return table.names().index(column_named(chosen, table.names(), path))
     folder = os.path.dirname(path)
-    sample = table.rows[:_SAMPLE_ROWS]
-    with_photos = {i for row in sample for i, cell in enumerate(row.cells) if _names_photo(cell, folder)}
+    cells = [(column, cell) for row in table.rows[:_SAMPLE_ROWS] for column, cell in enumerate(row.cells)]
+    on_disk = {column for column, cell in cells if cell == EMBEDDED or _existing(cell, folder)}
+    with_photos = on_disk | {column for column, cell in cells if has_photo_extension(cell)}
     named = [i for i in table.columns_named(_PATH_HEADERS) if i in with_photos or not with_photos]
-    if named:
-        return named[0]
-    if len(with_photos) > 1:
-        titles = " and ".join(map(table.title, sorted(with_photos)))
-        raise InputError(f"{path} has photos in {titles}: head the column to use 'path'")
-    if not with_photos:
-        raise InputError(f"{path} lists no photos: give one path a line, or a column headed 'path'")
-    return with_photos.pop()
+    columns = [i for i in named if i in on_disk] or named or sorted(on_disk or with_photos)
+    if not columns:
+        raise InputError(
+            f"{path} lists no photos: give one path a line, or name their column with `path_column`"
+        )
+    files = {tuple(ntpath.basename(row.cell(i)) for row in table.rows[:_SAMPLE_ROWS]) for i in columns}
+    is_twice = len(files) == 1 and EMBEDDED not in next(iter(files))  # such as `path` beside `filename`
+    if len(columns) > 1 and not is_twice and columns[0] not in table.columns_named(["path"]):
+        titles = " and ".join(map(table.title, sorted(columns)))
+        raise InputError(f"{path} has photos in {titles}: choose one column with `path_column`")
+    return columns[0]
 
 
 def _state_column(table: Table, paths: int, path: StrPath) -> int:
     filled = {column for row in table.rows for column, cell in enumerate(row.cells) if cell} - {paths}
-    columns = table.columns_named(["state"]) or table.columns_named(_STATE_HEADERS) or sorted(filled)
+    columns = table.columns_named(["state"]) or table.columns_named(STATE_HEADERS) or sorted(filled)
     if not columns:
         raise InputError(f"{path} gives no states: add a column headed 'state' beside the paths")
     if len(columns) > 1:
@@ -228,8 +272,12 @@ def _names_photo(cell: str, folder: str) -> bool:
 
 
 def _locate(row: Row, column: int, path: StrPath) -> str:
-    listed = _one_line(row, column, path)
-    return _existing(listed, os.path.dirname(path)) or listed
+    return find_listed(_one_line(row, column, path), os.path.dirname(path))
+
+
+def find_listed(listed: str, folder: str) -> str:
+    """The photo that a table in `folder` means by `listed`; as written if there is none."""
+    return _existing(listed, folder) or listed
 
 
 def _one_line(row: Row, column: int, path: StrPath) -> str:
@@ -240,7 +288,7 @@ def _one_line(row: Row, column: int, path: StrPath) -> str:
 
 def _existing(listed: str, folder: str) -> str | None:
     """The file that a list in `folder` means by `listed`, if there is one."""
-    return next(filter(os.path.isfile, _readings(listed, folder)), None)
+    return next((id for id in _readings(listed, folder) if os.path.isfile(file_of(locate(id)))), None)
 
 
 def _readings(listed: str, folder: str) -> Iterator[str]:

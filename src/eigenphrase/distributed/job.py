@@ -6,13 +6,14 @@ import logging
 import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from PIL import Image
 
+from eigenphrase.arrays import Vector
 from eigenphrase.distributed.cluster import connected
 from eigenphrase.distributed.shards import Listed, is_finished, plan_shards, publish
 from eigenphrase.distributed.stores import Store
@@ -24,11 +25,11 @@ from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.encoders.torch.encoder import TorchEncoder
 from eigenphrase.errors import InputError, UnreadablePhoto
 from eigenphrase.files import atomic_write
-from eigenphrase.media.decoding import decode
+from eigenphrase.media.measurements import MEASUREMENTS_VERSION, NAMES, decode_and_measure
 from eigenphrase.parallel import cores, map_ahead
 from eigenphrase.progress import track
 from eigenphrase.storage.headers import folder_from
-from eigenphrase.storage.parquet import MANIFEST, write_table
+from eigenphrase.storage.parquet import MANIFEST, VERSION, write_table
 
 # A shard that brings its worker down this often will do so for ever.
 _ATTEMPTS = 10
@@ -43,13 +44,16 @@ def encode_on_ray(address: str, store: Store, photos: Sequence[Listed], model: M
     assert isinstance(encoder, OnnxEncoder | TorchEncoder)
     device = encoder.device.partition(":")[0] if isinstance(encoder, TorchEncoder) else "cpu"
     settled = Model(encoder.backbone.name, device, encoder.precision)  # so that all workers agree
-    work = _Work(store, settled, encoder.backbone, folder_from(output / MANIFEST, store.folder))
+    work = _Work(
+        replace(store, skipped=()), settled, encoder.backbone, folder_from(output / MANIFEST, store.folder)
+    )
 
     try:
         output.mkdir(exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror}") from error
-    shards = plan_shards(photos, f"{encoder.key}/decoding{DECODING_VERSION}/{work.folder}", output)
+    recipe = [encoder.key, DECODING_VERSION, MEASUREMENTS_VERSION, VERSION, work.folder, store.column_types]
+    shards = plan_shards(photos, json.dumps(recipe), output)
     missing = {name: part for name, part in shards.items() if not is_finished(output / name)}
     if len(missing) < len(shards):
         log.info("%d of %d shards are already finished", len(shards) - len(missing), len(shards))
@@ -60,7 +64,7 @@ def encode_on_ray(address: str, store: Store, photos: Sequence[Listed], model: M
             for name, content in track(_run(ray, work, missing), "Encoding shards", len(missing)):
                 with atomic_write(output / name) as temporary:
                     temporary.write_bytes(content)
-    publish(output, list(shards))
+    publish(output, list(shards), store.skipped)
 
 
 @dataclass(frozen=True)
@@ -73,25 +77,41 @@ class _Work:
     def encode(self, photos: Sequence[Listed]) -> bytes:
         """One shard's file. The shards take the cache's place, so the workers leave it alone."""
         encoder = load_encoder(self.model, self.backbone, by="the job")
-        side, paths, skipped = encoder.image_size, [], []
+        side = encoder.image_size
+        rows: list[int] = []
+        measured: list[Vector] = []
+        skipped = []
 
-        def load(photo: Listed) -> Image.Image | str:
+        def load(photo: Listed) -> tuple[Image.Image, Vector] | str:
             try:
-                return decode(self.store.fetch(*photo), at_least=side)
+                return decode_and_measure(self.store.fetch(*photo[:2]), at_least=side)
             except UnreadablePhoto as error:
                 return str(error)
 
         def readable() -> Iterator[Image.Image]:
-            for (path, _), image in zip(photos, map_ahead(load, photos, 2 * cores()), strict=True):
-                if isinstance(image, str):
-                    skipped.append(Skipped(path, image))
+            # Threads hide an object store's delays. The parts of one file are best read in order.
+            loading = map_ahead(load, photos, 2 * cores() if self.store.objects else cores())
+            for row, loaded in enumerate(loading):
+                if isinstance(loaded, str):
+                    skipped.append(Skipped(photos[row][0], loaded))
                 else:
-                    paths.append(path)
-                    yield image
+                    rows.append(row)
+                    measured.append(loaded[1])
+                    yield loaded[0]
 
         vectors = np.array(list(encode_frames(readable(), encoder)) or np.empty((0, 0)), np.float32)
+        types = enumerate(self.store.column_types.items(), 2)
+        shard = Embeddings(
+            [photos[row][0] for row in rows],
+            vectors,
+            self.backbone,
+            len(rows),
+            tuple(skipped),
+            columns={name: np.array([photos[row][at] for row in rows], kind) for at, (name, kind) in types},
+            measurements=dict(zip(NAMES, np.reshape(measured, (-1, len(NAMES))).T, strict=True)),
+        )
         file = io.BytesIO()
-        write_table(Embeddings(paths, vectors, self.backbone, len(paths), tuple(skipped)), self.folder, file)
+        write_table(shard, self.folder, file)
         return file.getvalue()
 
 

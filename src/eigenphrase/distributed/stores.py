@@ -1,19 +1,27 @@
 """Photos where a cluster can reach them: on a shared file system, or in an object store."""
 
+import functools
 import os
 import re
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import PurePosixPath
 from typing import Any
+from urllib.parse import parse_qs, urlsplit
 
-from eigenphrase.collection.finding import natural_key
+from eigenphrase.collection.archives import is_archive
+from eigenphrase.collection.finding import is_hidden, natural_key
+from eigenphrase.collection.listing import Listing, Skipped
+from eigenphrase.collection.parts import Part, file_of, locate
 from eigenphrase.distributed.shards import Listed
 from eigenphrase.errors import InputError
 from eigenphrase.files import file_stamp
 from eigenphrase.media.decoding import Source
-from eigenphrase.media.formats import has_photo_extension
-from eigenphrase.storage.parquet import require_pyarrow
+from eigenphrase.media.formats import has_photo_extension, looks_like_picture
+
+_GOOGLE = ("gs", "gcs")
+_GOOGLE_ADVICE = " (set GOOGLE_APPLICATION_CREDENTIALS, or write gs://anonymous@BUCKET for a public one)"
+_RETRY_SECONDS = 15
 
 
 @dataclass(frozen=True)
@@ -24,6 +32,10 @@ class Store:
     """Where relative paths start."""
     objects: Any = None
     """The pyarrow file system that URLs lead into."""
+    column_types: Mapping[str, str] = field(default_factory=dict)
+    """NumPy's type for each of the values that follow a listed photo's stamp."""
+    skipped: Sequence[Skipped] = ()
+    """Files that look as if they hold photos, and are not listed."""
 
     def fetch(self, path: str, stamp: str) -> Source:
         """Raises for a listed file out of reach, so that a passing fault is not stored as a bad photo."""
@@ -31,41 +43,61 @@ class Store:
             if self.objects is not None:
                 with self.objects.open_input_stream(path.partition("://")[2], compression=None) as stream:
                     return bytes(stream.read())
+            source = locate(path, self.folder)
             if stamp:
-                os.stat(os.path.join(self.folder, path))
+                os.stat(file_of(source))
         except OSError as error:
             raise InputError(
                 f"a worker cannot read {path} ({error.strerror or error}): every machine must reach it"
             ) from error
-        return os.path.join(self.folder, path)
+        return source.fetch() if isinstance(source, Part) else source
 
 
-def list_files(paths: Sequence[str]) -> tuple[Store, list[Listed]]:
-    return Store(os.getcwd()), [(path, _stamp(path)) for path in dict.fromkeys(paths)]
+def list_files(listing: Listing) -> tuple[Store, list[Listed]]:
+    stamp = functools.cache(_stamp)  # an archive's members all have its stamp
+    return _listed(listing, {id: stamp(file_of(locate(id))) for id in listing.ids})
 
 
 def list_objects(url: str) -> tuple[Store, list[Listed]]:
     """The objects under `url` that are named like photos. Their URLs leave out credentials and options."""
-    pa = require_pyarrow()
+    import pyarrow as pa
     from pyarrow import fs
 
     scheme = url.partition("://")[0].lower()
     try:
-        objects, prefix = fs.FileSystem.from_uri(url)
+        objects, prefix = fs.FileSystem.from_uri(_impatient(url) if scheme in _GOOGLE else url)
         entries = objects.get_file_info(fs.FileSelector(prefix, recursive=True))
     except (OSError, pa.ArrowException) as error:
-        message = f"cannot list {url}: {' '.join(str(error).split())}"
-        raise InputError(re.sub(r"://[^ ]*@", "://", message)) from None
-    photos = [
-        (f"{scheme}://{entry.path}", f"{entry.size} {entry.mtime_ns}")
+        message = re.sub(r"://[^ ]*@", "://", f"cannot list {url}: {' '.join(str(error).split())}")
+        raise InputError(message + _GOOGLE_ADVICE * (scheme in _GOOGLE)) from None
+    stamps = {
+        f"{scheme}://{entry.path}": f"{entry.size} {entry.mtime_ns}"
         for entry in entries
-        if entry.is_file
-        and has_photo_extension(entry.path)
-        and not any(part.startswith(".") for part in PurePosixPath(entry.path).relative_to(prefix).parts)
-    ]
-    if not photos:
-        raise InputError(f"no photos found in {scheme}://{prefix}")
-    return Store(os.getcwd(), objects), sorted(photos, key=lambda photo: natural_key(photo[0]))
+        if entry.is_file and not any(map(is_hidden, PurePosixPath(entry.path).relative_to(prefix).parts))
+    }
+    names = sorted(stamps, key=natural_key)
+    others = (n for n in names if not has_photo_extension(n) and (looks_like_picture(n) or is_archive(n)))
+    skipped = tuple(Skipped(name, "not read from an object store") for name in others)
+    if not (photos := list(filter(has_photo_extension, names))):
+        advice = ": archives are read from a mounted folder, not from a URL" * any(map(is_archive, names))
+        raise InputError(f"no photos found in {scheme}://{prefix}{advice}")
+    return _listed(Listing(photos, skipped=skipped).with_folder_columns(), stamps, objects)
+
+
+def _listed(listing: Listing, stamps: Mapping[str, str], objects: Any = None) -> tuple[Store, list[Listed]]:
+    listing = listing.without_repeats("the input")
+    types = {name: column.dtype.str for name, column in listing.columns.items()}
+    values = (column.tolist() for column in listing.columns.values())
+    listed: list[Any] = [(id, stamps[id], *row) for id, *row in zip(listing.ids, *values, strict=True)]
+    return Store(os.getcwd(), objects, types, listing.skipped), listed
+
+
+def _impatient(url: str) -> str:
+    """Google's client takes missing credentials for a passing fault, and would retry for 15 minutes."""
+    parts = urlsplit(url)
+    if "retry_limit_seconds" in parse_qs(parts.query):
+        return url
+    return f"{url}{'&' if parts.query else '?'}retry_limit_seconds={_RETRY_SECONDS}"
 
 
 def _stamp(path: str) -> str:

@@ -2,21 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Any, Self
 
-from eigenphrase.arrays import Indices, Rows
-from eigenphrase.collection.columns import Columns
+import numpy as np
+
+from eigenphrase.arrays import Indices, Matrix, Rows
+from eigenphrase.collection.columns import Columns, beside, take
+from eigenphrase.collection.listing import Skipped as Skipped
 from eigenphrase.collection.parts import locate, place_of
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.media.decoding import Source
-
-
-@dataclass(frozen=True)
-class Skipped:
-    """A file that could not be used."""
-
-    path: str
-    reason: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -50,10 +45,40 @@ class Embeddings:
         return locate(self.paths[row], self.folder)
 
     def take(self, rows: Indices) -> Self:
+        """Some rows, with their vectors in memory."""
+        return self._with(rows, self.vectors[rows])
+
+    def subset(self, rows: Indices) -> Self:
+        """Some rows as a set of their own. Vectors that are on disk stay there."""
+        vectors = self.vectors[rows] if isinstance(self.vectors, np.ndarray) else SomeRows(self.vectors, rows)
+        return replace(self._with(rows, vectors), found=len(rows))
+
+    def to_pandas(self) -> Any:
+        """A DataFrame of the paths, the columns and the measurements. pandas is yours to install."""
+        import pandas
+
+        return pandas.DataFrame(beside({"path": self.paths, **self.measurements}, self.columns))
+
+    def _with(self, rows: Indices, vectors: Rows) -> Self:
         return replace(
             self,
             paths=[self.paths[row] for row in rows.tolist()],
-            vectors=self.vectors[rows],
-            columns={name: column[rows] for name, column in self.columns.items()},
-            measurements={name: column[rows] for name, column in self.measurements.items()},
+            vectors=vectors,
+            columns=take(self.columns, rows),
+            measurements=take(self.measurements, rows),
         )
+
+
+class SomeRows:
+    def __init__(self, matrix: Rows, rows: Indices) -> None:
+        self._matrix, self._rows = matrix, rows
+        self.shape = (len(rows), *matrix.shape[1:])
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Matrix:
+        return np.asarray(self[:], dtype)
+
+    def __getitem__(self, rows: slice | Indices, /) -> Matrix:
+        return self._matrix[self._rows[rows]]

@@ -25,5 +25,7 @@ def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[obje
 
 
 def _as_literal(cell: object) -> object:
+    if cell != cell:  # NaN, a missing number
+        return ""
     is_formula = isinstance(cell, str) and FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
     return f"'{cell}" if is_formula else cell
