@@ -17,7 +17,7 @@ from eigenphrase.distributed import job
 from eigenphrase.distributed.cluster import connected
 from eigenphrase.distributed.stores import Store
 from eigenphrase.gathering import gather
-from tests.encoders.object_store import serving
+from tests.distributed.object_store import serving
 from tests.encoders.tiny import picture, write_photos
 
 pytestmark = pytest.mark.skipif(len(socket.if_nameindex()) != 1, reason="run these through test_ray.py")
