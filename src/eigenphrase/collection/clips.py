@@ -9,7 +9,7 @@ import av
 from PIL import Image
 
 from eigenphrase.errors import InputError, UnreadablePhoto
-from eigenphrase.media.video import Video, video_stream
+from eigenphrase.media.video import Video, open_container, video_stream
 
 # Decoding this many seconds onward costs about as much as seeking back to a key frame.
 _READ_ON_SECONDS = 10
@@ -18,9 +18,8 @@ _ROUNDING = 0.00051  # ids give times to the millisecond
 
 def sample_times(path: str, every: float) -> list[float]:
     """The time of the first frame in each span of `every` seconds, found without decoding."""
-    Video.open(path).close()  # which names the cause if this is no video
     stamps = []
-    with av.open(f"file:{path}", metadata_errors="replace") as container:
+    with open_container(path) as container:
         stream = video_stream(container, path)
         gap = 1 / float(stream.guessed_rate or 25)
         try:

@@ -1,5 +1,6 @@
 """Times and durations as people type and read them."""
 
+import math
 import re
 
 from eigenphrase.errors import InputError
@@ -14,7 +15,9 @@ def parse_seconds(text: str) -> float:
     compact = re.sub(r"(?<!\d)\s+|\s+(?!\d)", "", text.lower())
     for pattern, sizes in ((_CLOCK, (3600, 60, 1)), (_UNITS, (86400, 3600, 60, 1))):
         if compact and (match := pattern.fullmatch(compact)):
-            return sum(float(part or 0) * size for part, size in zip(match.groups(), sizes, strict=True))
+            seconds = sum(float(part or 0) * size for part, size in zip(match.groups(), sizes, strict=True))
+            if math.isfinite(seconds):
+                return seconds
     raise InputError(f"cannot read {text!r} as a time: write it like 12.5, 1:30, 1:02:30 or 10m")
 
 

@@ -125,7 +125,7 @@ def _finish(image: Image.Image, side: int | None) -> Decoded:
     if type(image) is not Image.Image:  # Pillow's readers keep their file and their other frames
         image = image.copy()
     image.info = {}
-    image.getexif().clear()
+    image.getexif().clear()  # which Pillow keeps apart from `info`
     size = (height, width) if orientation in (5, 6, 7, 8) else (width, height)
     return Decoded(image, size, table and tuple(table))
 

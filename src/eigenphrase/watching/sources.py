@@ -9,6 +9,7 @@ import numpy as np
 from eigenphrase.collection.finding import LISTS, find_photos
 from eigenphrase.errors import InputError
 from eigenphrase.media.addresses import find_address, without_secrets
+from eigenphrase.media.animation import animation_format
 from eigenphrase.media.decoding import Source
 from eigenphrase.media.formats import has_photo_extension
 from eigenphrase.media.frames import Footage
@@ -16,8 +17,6 @@ from eigenphrase.media.timelapse import Pictures, TimeLapse
 from eigenphrase.watching.growing import GrowingFolder
 
 FootageLike: TypeAlias = str | os.PathLike[str] | int | Iterable[Source]
-
-_ANIMATIONS = (".gif", ".apng")
 
 
 def open_footage(
@@ -56,7 +55,7 @@ def _names_stills(name: str) -> bool:
     path = name if os.path.lexists(name) else os.path.expanduser(name)
     if not os.path.exists(path):
         return any(wildcard in name for wildcard in "*?[") and without_secrets(name) == name
-    is_photo = has_photo_extension(path) and not path.lower().endswith(_ANIMATIONS)
+    is_photo = has_photo_extension(path) and not animation_format(path)
     return os.path.isdir(path) or is_photo or path.lower().endswith(LISTS)
 
 
