@@ -137,7 +137,8 @@ def test_a_cache_locked_by_a_suspended_run_is_waited_for_once(photos, encoder, e
     monkeypatch.setattr(cache, "_open", lambda path, wait: waits.append(wait) or open_database(path, 0))
     with closing(sqlite3.connect(empty_cache / cache.FILE)) as other:
         other.execute("BEGIN EXCLUSIVE")
-        np.testing.assert_array_equal(gather(photos, encoder).vectors, truth)
+        for _ in range(2):  # each opens the cache anew
+            np.testing.assert_array_equal(gather(photos, encoder).vectors, truth)
     assert np.count_nonzero(waits) == 1
     encoder.encoded = 0
     gather(photos, encoder)

@@ -1,5 +1,10 @@
 """How the device is chosen. No GPU is needed: what PyTorch would answer is planted."""
 
+import sys
+from contextlib import nullcontext
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
 from eigenphrase import InputError, Model
@@ -60,3 +65,34 @@ def test_a_gpu_without_the_extra_names_the_install_command(monkeypatch):
     monkeypatch.setattr(loading, "has_torch", lambda: False)
     with pytest.raises(InputError, match=r"`device=cuda:1` needs .*pip install"):
         load_encoder(Model(device="CUDA:1"))
+
+
+def stand_in_torch(monkeypatch, **faults):
+    """A PyTorch whose devices raise the given messages."""
+
+    def ones(*shape, device):
+        if device in faults:
+            raise RuntimeError(faults[device])
+        return np.ones(shape)
+
+    torch = SimpleNamespace(ones=ones, inference_mode=nullcontext, OutOfMemoryError=MemoryError)
+    monkeypatch.setitem(sys.modules, "torch", torch)
+
+
+@pytest.mark.parametrize(
+    ("fault", "chosen"),
+    [("CUDA error: no kernel image is available for execution", "cpu"), ("CUDA out of memory", "cuda")],
+)
+def test_a_card_without_kernels_is_passed_over_and_a_busy_one_is_not(fault, chosen, monkeypatch, empty_cache):
+    stand_in_torch(monkeypatch, cuda=fault, mps="not linked with support for mps")
+    monkeypatch.setattr(devices, "_gpu_signs", lambda: {"/dev/nvidiactl": 1})
+    monkeypatch.setattr(devices, "has_torch", lambda: True)
+    monkeypatch.setattr(devices.metadata, "version", lambda package: "2.6")
+    assert devices.choose_device("auto", "auto") == chosen
+
+
+def test_mps_running_out_of_memory_is_one_line(asked, monkeypatch):
+    encoder = load_encoder(Model(device="mps"))
+    stand_in_torch(monkeypatch)
+    with pytest.raises(InputError, match="mps ran out of memory"), encoder._running():
+        raise RuntimeError("MPS backend out of memory (MPS allocated: 9.01 GB)")

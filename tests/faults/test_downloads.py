@@ -3,7 +3,9 @@
 import hashlib
 import json
 import os
+import re
 import shutil
+import socket
 import subprocess
 import sys
 import threading
@@ -22,6 +24,7 @@ class Hub(BaseHTTPRequestHandler):
     def do_GET(self):
         hub, path = self.server, urlsplit(self.path).path
         hub.requests.append(path)
+        hub.agents.add(self.headers["User-Agent"])
         name, headers = path.rpartition("/")[2], {"X-Repo-Commit": _REVISION}
         if "/tree/" in path:
             tree = [{"type": "file", "path": n, "size": len(c), "oid": etag(c)} for n, c in hub.files.items()]
@@ -63,7 +66,7 @@ def hub(tmp_path):
         server.folder = write_siglip(tmp_path / "served")
         (server.folder / "preprocessor_config.json").write_text("{}")
         server.files = {file.name: file.read_bytes() for file in server.folder.iterdir()}
-        server.requests, server.cut, server.down = [], None, False
+        server.requests, server.agents, server.cut, server.down = [], set(), None, False
         threading.Thread(target=server.serve_forever, args=(0.01,)).start()
         yield server
         server.shutdown()
@@ -71,14 +74,18 @@ def hub(tmp_path):
 
 @pytest.fixture
 def run(hub, photos, tmp_path, empty_cache):
-    environment = {name: value for name, value in os.environ.items() if not name.startswith("HF_")}
+    environment = {
+        name: value for name, value in os.environ.items() if not re.match("(?i)HF_|.*_proxy$", name)
+    }
     environment |= {"HF_ENDPOINT": f"http://127.0.0.1:{hub.server_port}", "HF_HOME": str(tmp_path / "hf")}
-    environment |= {"HF_HUB_DISABLE_TELEMETRY": "1", "HF_HUB_DISABLE_PROGRESS_BARS": "1", "no_proxy": "*"}
+    environment |= {"HF_HUB_DISABLE_PROGRESS_BARS": "1", "no_proxy": "*"}
 
-    def run(name):
+    def run(name, **variables):
         command = [sys.executable, "-m", "eigenphrase", "embed", photos, "-o", tmp_path / "e.npz"]
         command += ["--model", name, "--device", "cpu", "--precision", "fp32"]
-        with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE, text=True) as hub.client:
+        with subprocess.Popen(
+            command, env=environment | variables, stderr=subprocess.PIPE, text=True
+        ) as hub.client:
             errors = hub.client.communicate()[1]
         assert "Traceback" not in errors
         return hub.client.returncode, errors
@@ -102,6 +109,9 @@ def test_a_download_cut_short_or_killed_is_finished_by_the_next_run_and_then_is_
     truth = embed(photos, model=Model(hub.folder, "cpu", "fp32")).vectors
     np.testing.assert_array_equal(np.load(tmp_path / "e.npz")["embeddings"], truth)
 
+    assert not any("torch" in agent or "agent" in agent for agent in hub.agents)
+    assert all(name in path for path in hub.requests)
+
     hub.requests.clear()
     shutil.rmtree(tmp_path / "cache")
     assert (run(name), hub.requests) == ((0, ""), [])
@@ -113,3 +123,12 @@ def test_a_model_with_pickled_weights_only_is_refused_without_fetching_them(hub,
     status, errors = run("example/pickled")
     assert status == 2 and "pickled weights are never loaded" in errors
     assert not [path for path in hub.requests if path.endswith((".bin", ".py"))]
+
+
+@pytest.mark.parametrize("scheme", ["socks5", "socks"])
+def test_a_proxy_that_fails_is_named_without_its_password(scheme, run):
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        proxy = f"{scheme}://me:secret@127.0.0.1:{deaf.getsockname()[1]}"
+        status, errors = run("example/tiny", ALL_PROXY=proxy, no_proxy="")
+    assert status == 2 and "a proxy is set in ALL_PROXY" in errors and "secret" not in errors

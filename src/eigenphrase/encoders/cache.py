@@ -9,6 +9,7 @@ import logging
 import os
 import shutil
 import sqlite3
+import sys
 import threading
 import time
 from pathlib import Path
@@ -23,11 +24,15 @@ from eigenphrase.files import built_folder, cache_folder, file_stamp, seal, unse
 FILE = "vectors-1.sqlite"
 _SAVE_EVERY_SECONDS = 1.0
 _LOCK_WAIT_SECONDS = 30.0
-# A file changed twice within one tick of its clock keeps its times, and FAT's tick is two seconds.
+# A file changed twice within one tick of its file system's clock keeps its times, so the digest of a file
+# that was changed just now is not remembered. FAT's tick is two seconds.
 _SETTLED_NANOSECONDS = 2_500_000_000
 _DAMAGED = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB, sqlite3.SQLITE_ERROR)
 # The last is what Python raises when SQLite's own message quotes a damaged schema.
 _FAULTS = (OSError, sqlite3.Error, UnicodeDecodeError)
+
+# A run opens the cache many times, and waits for a locked one only the first time.
+_found_locked: set[Path] = set()
 
 log = logging.getLogger(__name__)
 
@@ -41,7 +46,6 @@ class Cache:
         self._unsaved: dict[bytes, bytes] = {}
         self._saved_at = time.monotonic()
         self._warned = False
-        self._lock_wait = _LOCK_WAIT_SECONDS
         self._database: sqlite3.Connection | None = None
 
     def __enter__(self) -> Self:
@@ -72,9 +76,10 @@ class Cache:
         """The SHA-256 of a file's whole content."""
         if known := self.known_digest(path):
             return known
+        status = os.stat(path)  # as `known_digest` asks: on Windows, `fstat` answers differently
+        changed = status.st_mtime_ns if sys.platform == "win32" else status.st_ctime_ns
+        settled = time.time_ns() - changed > _SETTLED_NANOSECONDS
         with open(path, "rb") as file:
-            status = os.fstat(file.fileno())
-            settled = time.time_ns() - status.st_ctime_ns > _SETTLED_NANOSECONDS
             digest = hashlib.file_digest(file, "sha256").digest()
         if settled:
             self._put(_key("file", os.fsencode(os.path.abspath(path))), digest + file_stamp(status).encode())
@@ -106,6 +111,7 @@ class Cache:
             if entries:
                 with self._connect() as database:
                     database.executemany("INSERT OR REPLACE INTO entries VALUES (?, ?)", entries)
+                _found_locked.discard(self._path)
         except _FAULTS as error:
             self._recover(error)
             if not self._warned:
@@ -117,14 +123,14 @@ class Cache:
 
     def _connect(self) -> sqlite3.Connection:
         if self._database is None:
-            self._database = _open(self._path, self._lock_wait)
+            self._database = _open(self._path, 0 if self._path in _found_locked else _LOCK_WAIT_SECONDS)
         return self._database
 
     def _recover(self, error: Exception) -> None:
         """Start a damaged file afresh, and wait only once for a locked one. A full one is left alone."""
         code = getattr(error, "sqlite_errorcode", 0) & 0xFF
         if code == sqlite3.SQLITE_BUSY:  # a suspended run may hold the lock for hours
-            self._lock_wait = 0
+            _found_locked.add(self._path)
             self._close()
         elif code in _DAMAGED or isinstance(error, UnicodeDecodeError):
             self._close()

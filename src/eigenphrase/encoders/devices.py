@@ -37,12 +37,19 @@ def choose_device(device: str, precision: str) -> str:
 
 
 def is_usable(device: str) -> bool:
+    """Whether PyTorch can compute on it. It also lists old cards that it has no kernels for."""
     import torch
 
-    kind, _, number = device.partition(":")
-    if kind == "cuda":
-        return bool(torch.cuda.is_available() and int(number or 0) < torch.cuda.device_count())
-    return kind == "cpu" or torch.backends.mps.is_available()
+    try:
+        ones = torch.ones(2, 2, device=device)
+        return bool((ones @ ones).sum().item() == 8)
+    except (RuntimeError, AssertionError, ImportError) as error:
+        return is_out_of_memory(error)  # which passes, and so must not be remembered as a missing GPU
+
+
+def is_out_of_memory(error: Exception) -> bool:
+    """Only CUDA has an error class for it. MPS raises a plain `RuntimeError`."""
+    return "out of memory" in str(error)
 
 
 def _best_device() -> str:
@@ -52,7 +59,7 @@ def _best_device() -> str:
     visible = [os.environ.get(f"{maker}_VISIBLE_DEVICES") for maker in ("CUDA", "HIP", "ROCR")]
     situation = [platform.node(), platform.release(), signs, visible, sys.prefix, metadata.version("torch")]
     return cached_bytes(
-        f"devices/{hashlib.sha256(json.dumps(situation).encode()).hexdigest()[:16]}",
+        f"devices/usable-{hashlib.sha256(json.dumps(situation).encode()).hexdigest()[:16]}",
         lambda: next(filter(is_usable, ("cuda", "mps", "cpu"))).encode(),
     ).decode()
 

@@ -2,7 +2,9 @@
 
 import json
 import logging
-from collections.abc import Callable, Iterator
+import os
+import re
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -28,21 +30,11 @@ log = logging.getLogger(__name__)
 
 
 def download_default() -> Path:
-    """The default model's folder in Hugging Face's cache. Once it is there, the network is never touched."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    found = [try_to_load_from_cache(DEFAULT.name, name, revision=_REVISION) for name in FILES]
-    if not all(isinstance(path, str) for path in found):
+    """The default model's folder. Its revision and its files are fixed, so no listing is fetched."""
+    if not (folder := _cached(DEFAULT.name, _REVISION)) or not all((folder / f).is_file() for f in FILES):
         log.warning("downloading %s (1.5 GB, once)", DEFAULT.name)
-        try:
-            found = [hf_hub_download(DEFAULT.name, name, revision=_REVISION, token=False) for name in FILES]
-        except Exception as error:  # the HTTP client, the hub and the disk each have their own errors
-            raise InputError(
-                f"could not download {DEFAULT.name} ({type(error).__name__}): check the connection and "
-                f"1.5 GB of free disk and run again, or copy {', '.join(FILES)} from "
-                f"https://huggingface.co/{DEFAULT.name} into a folder and pass it as `model`"
-            ) from error
-    return Path(str(found[0])).parent
+        folder = _fetch(DEFAULT.name, _REVISION, FILES, token=False)
+    return folder
 
 
 def read_config(folder: Path) -> dict[str, Any]:
@@ -82,48 +74,77 @@ def download(name: str, check: Callable[[Path], object]) -> Path:
 
     `check` sees the settings, and may refuse them, before the weights are fetched.
     """
-    from huggingface_hub import hf_hub_download, snapshot_download, try_to_load_from_cache
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-
     repository, _, revision = name.partition("@")
-    with _explained(name):
-        config = try_to_load_from_cache(repository, "config.json", revision=revision or None)
-    if isinstance(config, str) and _is_whole(folder := Path(config).parent):
+    if (folder := _cached(repository, revision or None)) and _is_whole(folder):
         check(folder)
         return folder
-
-    with _explained(name):
+    with _hub(name) as hub:
         wanted = [*SETTINGS, _INDEX]
-        folder = Path(snapshot_download(repository, revision=revision or None, allow_patterns=wanted))
-        check(folder)
-        log.warning("downloading %s (once)", name)
-        try:
-            for file in weight_files(folder):  # last, so that the weights being there means that all is
-                hf_hub_download(repository, file, revision=folder.name)
-        except RemoteEntryNotFoundError as error:
-            raise no_safetensors(name) from error
-    return folder
+        folder = Path(hub.snapshot_download(repository, revision=revision or None, allow_patterns=wanted))
+    check(folder)
+    log.warning("downloading %s (once)", name)
+    # The weights come last, so a folder that has them is complete.
+    return _fetch(repository, folder.name, weight_files(folder))
+
+
+def _cached(repository: str, revision: str | None) -> Path | None:
+    with _hub(repository) as hub:
+        config = hub.try_to_load_from_cache(repository, "config.json", revision=revision)
+    return Path(config).parent if isinstance(config, str) else None
+
+
+def _fetch(repository: str, revision: str, files: Sequence[str], token: bool | None = None) -> Path:
+    with _hub(repository) as hub:
+        for file in files:
+            try:
+                path = hub.hf_hub_download(repository, file, revision=revision, token=token)
+            except hub.errors.RemoteEntryNotFoundError as error:
+                raise no_safetensors(repository) from error
+    return Path(path).parent
 
 
 def _is_whole(folder: Path) -> bool:
-    """Another program may have fetched only part of it. timm keeps its preprocessing in the config."""
+    """Another program may have fetched only part of it. timm's models keep preprocessing in the config."""
     config = read_config(folder)
     preprocessed = "pretrained_cfg" in config or any((folder / file).is_file() for file in PREPROCESSING)
     return preprocessed and ("text_config" not in config or has_tokenizer(folder)) and has_weights(folder)
 
 
 @contextmanager
-def _explained(name: str) -> Iterator[None]:
-    from huggingface_hub.errors import HFValidationError
+def _hub(name: str) -> Iterator[Any]:
+    """Hugging Face's client with its telemetry off, and any failure as one line that names the cause."""
+    import huggingface_hub as hub
+    from huggingface_hub import constants, errors
 
+    # The variable of this name is read on import, which the user's program may have done already.
+    telemetry_off, constants.HF_HUB_DISABLE_TELEMETRY = constants.HF_HUB_DISABLE_TELEMETRY, True
     try:
-        yield
+        yield hub
     except InputError:
         raise
-    except HFValidationError as error:
+    except errors.HFValidationError as error:
         raise InputError(f"no such model folder, and not a Hugging Face name: {name}") from error
     except Exception as error:  # the HTTP client, the hub and the disk each have their own errors
         raise InputError(
-            f"{name} is no folder here, and could not be downloaded ({type(error).__name__}): check the "
-            "name, the connection and the free disk and run again, or give the model's folder instead"
+            f"could not download {name} ({_cause(error)}): put that right and run again, or copy the files "
+            f"of https://huggingface.co/{name.partition('@')[0]} into a folder and pass it as `model`"
         ) from error
+    finally:
+        constants.HF_HUB_DISABLE_TELEMETRY = telemetry_off
+
+
+def _cause(error: BaseException) -> str:
+    from huggingface_hub import errors
+
+    if isinstance(error, errors.GatedRepoError):
+        return "it is gated: accept its terms and log in with hf auth login"
+    if isinstance(error, errors.RepositoryNotFoundError | errors.RevisionNotFoundError):
+        return "there is no such folder here, and no public model or revision of that name"
+    if error.__cause__:  # the hub's client wraps most faults in advice to check the connection
+        return _cause(error.__cause__)
+    # A proxy's address, which the error may quote, can hold a password.
+    cause = re.sub(r"://\S*@", "://", str(error).strip().partition("\n")[0]) or type(error).__name__
+    proxies = [
+        name for name in os.environ if re.fullmatch("(?i)(https?|all)_proxy", name) and os.environ[name]
+    ]
+    return f"{cause}; a proxy is set in {', '.join(sorted(proxies))}" if proxies else cause

@@ -16,7 +16,7 @@ import numpy as np
 from PIL import Image, ImageOps
 
 from eigenphrase.arrays import Matrix, Pixels, unit
-from eigenphrase.encoders.devices import is_usable
+from eigenphrase.encoders.devices import is_out_of_memory, is_usable
 from eigenphrase.encoders.hub import PREPROCESSING, WEIGHTS, download_default, read_config
 from eigenphrase.encoders.onnx.checkpoint import Checkpoint
 from eigenphrase.encoders.protocol import Backbone
@@ -118,7 +118,9 @@ class TorchEncoder:
         try:
             with torch.inference_mode():
                 yield
-        except torch.OutOfMemoryError as error:
+        except RuntimeError as error:
+            if not (isinstance(error, torch.OutOfMemoryError) or is_out_of_memory(error)):
+                raise
             raise InputError(f"{self.device} ran out of memory: free some, or pass `device=cpu`") from error
 
     def _vectors(self, features: Any) -> Matrix:
@@ -133,7 +135,7 @@ class TorchEncoder:
             if self._loaded is None:
                 if not is_usable(self.device):
                     raise InputError(
-                        f"PyTorch cannot use {self.device} here: install its GPU build, or pass `device=cpu`"
+                        f"PyTorch cannot use {self.device}: install a build for it, or pass `device=cpu`"
                     )
                 folder = self._folder or download_default()
                 with _loading(self.backbone.name), self._running():
