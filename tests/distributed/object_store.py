@@ -1,4 +1,4 @@
-"""As much of S3 as reading a bucket takes, on loopback."""
+"""As much of S3 as reading a bucket takes, and a Google store that is down, on loopback."""
 
 import threading
 from contextlib import contextmanager
@@ -40,14 +40,31 @@ class Bucket(BaseHTTPRequestHandler):
         pass
 
 
+class Unavailable(Bucket):
+    def do_GET(self):
+        self.answer(503, b"")
+
+
+@contextmanager
+def _running(handler):
+    with ThreadingHTTPServer(("127.0.0.1", 0), handler) as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
+        try:
+            yield server, f"scheme=http&endpoint_override=127.0.0.1:{server.server_port}"
+        finally:
+            server.shutdown()
+
+
 @contextmanager
 def serving(objects, on_read):
     """Yields the URL of the bucket's `photos` folder."""
-    with ThreadingHTTPServer(("127.0.0.1", 0), Bucket) as server:
+    with _running(Bucket) as (server, options):
         server.objects, server.on_read = objects, on_read
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        try:
-            options = f"scheme=http&region=test&endpoint_override=127.0.0.1:{server.server_port}"
-            yield f"s3://user:secret@bucket/photos?{options}"
-        finally:
-            server.shutdown()
+        yield f"s3://user:secret@bucket/photos?region=test&{options}"
+
+
+@contextmanager
+def unavailable():
+    """Yields a URL that is anonymous, so that the client looks for no credentials anywhere."""
+    with _running(Unavailable) as (_, options):
+        yield f"gs://anonymous@bucket/photos?{options}"

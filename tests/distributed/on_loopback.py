@@ -12,12 +12,13 @@ import sys
 import numpy as np
 import pytest
 
-from eigenphrase import InputError, Model, embed
-from eigenphrase.distributed import job
+from eigenphrase import Collection, InputError, Model, embed
+from eigenphrase.distributed import job, stores
 from eigenphrase.distributed.cluster import connected
 from eigenphrase.distributed.stores import Store
 from eigenphrase.gathering import gather
-from tests.distributed.object_store import serving
+from tests.collection.drawn import PETS, street, write
+from tests.distributed.object_store import serving, unavailable
 from tests.encoders.tiny import picture, write_photos
 
 pytestmark = pytest.mark.skipif(len(socket.if_nameindex()) != 1, reason="run these through test_ray.py")
@@ -46,6 +47,8 @@ def assert_equals_a_local_run(output, photos, model):
     sharded, local = gather(output), gather(photos, model)
     assert (sharded.paths, sharded.skipped, sharded.backbone) == (local.paths, local.skipped, local.backbone)
     np.testing.assert_array_equal(sharded.vectors[:], local.vectors)
+    np.testing.assert_equal(sharded.columns, local.columns)
+    np.testing.assert_equal(sharded.measurements, local.measurements)
 
 
 def shards(output):
@@ -94,12 +97,32 @@ def test_a_wrong_address_is_refused_at_once(model, photos, tmp_path):
                 embed(photos, tmp_path / "e.parquet", model=model, ray=address)
 
 
+def test_a_google_store_that_keeps_failing_is_given_up_on(monkeypatch):
+    monkeypatch.setattr(stores, "_RETRY_SECONDS", 1)
+    monkeypatch.setenv("no_proxy", "*")
+    with unavailable() as url, pytest.raises(InputError, match=r"cannot list gs://bucket.*CREDENTIALS"):
+        stores.list_objects(url)
+
+
 @pytest.mark.usefixtures("cluster")
 class TestOnARunningCluster:
     def test_a_command_joins_it_by_address(self, cluster, model, photos, tmp_path):
         address = cluster.get_runtime_context().gcs_address
         subprocess.run(command_line(photos, tmp_path / "e.parquet", model, address), check=True)
         assert_equals_a_local_run(tmp_path / "e.parquet", photos, model)
+
+    def test_archives_and_boxes_come_with_their_columns(self, model, tmp_path, monkeypatch):
+        monkeypatch.chdir(tmp_path)
+        notes = {name.replace(".png", ".json"): json.dumps({"n": n or None}) for n, name in enumerate(PETS)}
+        write("shards/0001.tar.gz", PETS | notes | {"train/cat/raw.nef": b""})
+        write("shards/0002.zip", PETS)
+        write("set.zip", {"a.png": street(0), "a.txt": "0 0.2 0.5 0.2 0.6\n1 0.7 0.3 0.4 0.4"})
+        for photos, names in [
+            ("shards", {"n", "split", "label"}),
+            (Collection("set.zip", boxes=True), {"photo"}),
+        ]:
+            assert embed(photos, "e.parquet", model=model, ray="auto").columns.keys() >= names
+            assert_equals_a_local_run("e.parquet", photos, model)
 
     def test_a_rerun_does_only_what_is_missing_damaged_or_changed(self, model, tmp_path, monkeypatch):
         photos, output, run = write_photos(tmp_path / "photos", 120), tmp_path / "e.parquet", job._run

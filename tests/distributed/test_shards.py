@@ -43,7 +43,6 @@ def test_a_missing_extra_names_its_install_command(cli, photos, tmp_path, monkey
 
 
 def test_what_workers_cannot_use_is_refused(photos, encoder, tmp_path, monkeypatch):
-    pytest.importorskip("pyarrow")
     monkeypatch.setattr("eigenphrase.distributed.cluster.require_ray", lambda: None)  # none can be started
     (tmp_path / "file.parquet").touch()
     for given, output, model, message in [

@@ -13,6 +13,7 @@ import pytest
 
 from eigenphrase import Embeddings, InputError, embed
 from eigenphrase.arrays import project, unit
+from eigenphrase.collection.columns import text_column
 from eigenphrase.encoders.embeddings import Skipped
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.gathering import gather, read_stored
@@ -26,7 +27,6 @@ BACKBONE = Backbone("example/model", "ab" * 32)
 @pytest.fixture(params=["npz", "npz on demand", "parquet"])
 def output(request, tmp_path, monkeypatch):
     if request.param == "parquet":
-        pytest.importorskip("pyarrow")
         monkeypatch.setattr(parquet, "_GROUP_ROWS", 100)
     if request.param == "npz on demand":
         monkeypatch.setattr(npz, "_IN_MEMORY_BYTES", 1000)
@@ -35,14 +35,23 @@ def output(request, tmp_path, monkeypatch):
 
 def planted(count, width=16):
     vectors = unit(np.random.default_rng(count).normal(size=(count, width)).astype(np.float32))
+    paths, numbers = [f"p/{row}.jpg" for row in range(count)], np.arange(count)
+    columns = {"label": text_column([["é", "", "b"][row % 3] for row in numbers]), "n": numbers}
+    columns |= {"path": numbers > 1, "a.b": np.where(numbers % 2, np.nan, 0.1)}
+    measurements = {"brightness": vectors[:, 0], "noise": vectors[:, 1]}
     return Embeddings(
-        [f"p/{row}.jpg" for row in range(count)], vectors, BACKBONE, count, (Skipped("x", "why"),)
+        paths, vectors, BACKBONE, count, (Skipped("x", "why"),), "", None, columns, measurements
     )
 
 
 def same(a, b):
-    facts = [(list(one.paths), one.vectors[:].tobytes(), one.backbone, one.skipped) for one in (a, b)]
-    return facts[0] == facts[1]
+    def facts(one):
+        columns = [
+            (n, c.dtype, repr(c.tolist())) for n, c in (*one.columns.items(), *one.measurements.items())
+        ]
+        return list(one.paths), one.vectors[:].tobytes(), one.backbone, one.skipped, columns
+
+    return facts(a) == facts(b)
 
 
 def test_what_is_written_is_read_back(output):
@@ -52,7 +61,6 @@ def test_what_is_written_is_read_back(output):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="counts threads in /proc")
 def test_reading_parquet_leaves_no_thread_that_could_abort_python_as_it_exits():
-    pytest.importorskip("pyarrow")
     script = (
         "import os, sys, pyarrow.parquet; from eigenphrase.storage import parquet;"
         "before = os.listdir('/proc/self/task'); parquet.read_parquet(sys.argv[1]);"
@@ -89,8 +97,6 @@ def test_rows_are_indexed_as_numpy_indexes_them(output):
 
 @pytest.mark.parametrize("suffix", ["npz", "parquet"])
 def test_a_big_file_is_never_in_memory_whole(suffix, tmp_path, monkeypatch):
-    if suffix == "parquet":
-        pytest.importorskip("pyarrow")
     monkeypatch.setattr(npz, "_IN_MEMORY_BYTES", 1 << 20)
     truth = embed(planted(60_000, 384), tmp_path / f"big.{suffix}").vectors
     tracemalloc.start()
@@ -143,17 +149,46 @@ def test_a_file_from_a_newer_release_asks_for_an_upgrade(output, monkeypatch):
 
 @pytest.mark.parametrize("name", ["version-1.npz", "version-1.parquet", "version-1-shards.parquet"])
 def test_version_1_still_opens(name):
-    if name.endswith("parquet"):
-        pytest.importorskip("pyarrow")
     stored = gather(STORED / name)
     assert stored.paths == ["photos/a.jpg", "photos/café.png", "photos/c.heic"]
     np.testing.assert_allclose(stored.vectors[:], [[1, 0, 0, 0], [0, 0.6, 0.8, 0], [0.5, -0.5, 0.5, -0.5]])
     assert (stored.backbone, stored.skipped) == (BACKBONE, (Skipped("photos/bad.jpg", "empty file"),))
     assert stored.source(0) == str(STORED / "photos" / "a.jpg")
+    assert (stored.columns, stored.measurements) == ({}, {})
+
+
+@pytest.mark.parametrize("name", ["version-2.npz", "version-2.parquet", "version-2-shards.parquet"])
+def test_version_2_still_opens(name):
+    stored = gather(STORED / name)
+    assert stored.paths == ["photos/a.jpg", "p.zip#café.png", "clip.mp4#t=1.5"]
+    np.testing.assert_allclose(stored.vectors[:], [[1, 0, 0, 0], [0, 0.6, 0.8, 0], [0.5, -0.5, 0.5, -0.5]])
+    assert (stored.backbone, stored.skipped) == (BACKBONE, (Skipped("photos/bad.jpg", "empty file"),))
+    columns = {
+        "label": ["cat", "", "é"],
+        "age": [1, 2, 3],
+        "time": [np.nan, 0, 1.5],
+        "path": [True, False, True],
+    }
+    np.testing.assert_equal({name: column.tolist() for name, column in stored.columns.items()}, columns)
+    np.testing.assert_equal(
+        stored.measurements, {"brightness": [0, 0.5, 1], "jpeg_quality": [90, np.nan, np.nan]}
+    )
+    assert stored.source(1).file == str(STORED / "p.zip")
+
+
+def test_version_1_gets_the_columns_of_its_folders(tmp_path):
+    arrays = dict(np.load(STORED / "version-1.npz"))
+    np.savez(tmp_path / "e.npz", **arrays | {"paths": ["train/a/1.jpg", "train/b/1.jpg", "test/a/1.jpg"]})
+    assert gather(tmp_path / "e.npz").columns["label"].tolist() == ["a", "b", "a"]
+
+
+def test_pandas_reads_the_columns_too():
+    table = pytest.importorskip("pandas").read_parquet(STORED / "version-2-shards.parquet")
+    assert list(table) == ["path", "embedding", "label", "age", "time", "given_path", "measurements"]
+    assert table.measurements[1]["brightness"] == 0.5
 
 
 def test_pandas_reads_a_file_and_a_folder_of_shards():
-    pytest.importorskip("pyarrow")
     pandas = pytest.importorskip("pandas")
     for name in ("version-1.parquet", "version-1-shards.parquet"):
         table = pandas.read_parquet(STORED / name).set_index("path")
@@ -163,7 +198,6 @@ def test_pandas_reads_a_file_and_a_folder_of_shards():
 
 @pytest.mark.parametrize(("lost", "message"), [("_shards.json", "unfinished"), ("part-*", "cannot read")])
 def test_shards_with_a_part_missing_are_refused(lost, message, tmp_path):
-    pytest.importorskip("pyarrow")
     folder = shutil.copytree(STORED / "version-1-shards.parquet", tmp_path / "e.parquet")
     next(folder.glob(lost)).unlink()
     with pytest.raises(InputError, match=message):

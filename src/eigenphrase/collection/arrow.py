@@ -36,16 +36,14 @@ class ArrowTable(ABC):
         return [field.name for field in self.schema if _holds_bytes(field.type)]
 
     def values(self) -> dict[str, list[Any]]:
-        """The other columns. Class numbers become their names; vectors and nested files are left out."""
-        found, classes = {}, self.class_names()
+        """The other columns. Vectors and nested files are left out."""
+        found = {}
         for field in self.schema:
             if not _is_bulky(field.type):
                 column = self.column(field.name)
                 if pa.types.is_timestamp(field.type):  # Python's own have no nanoseconds
                     column = column.cast(pa.timestamp("us", field.type.tz), safe=False)
                 found[field.name] = column.to_pylist()
-        for name in classes.keys() & found.keys():
-            found[name] = list(map(dict(enumerate(classes[name])).get, found[name]))
         return found
 
     def class_names(self) -> dict[str, list[str]]:

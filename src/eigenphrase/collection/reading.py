@@ -31,7 +31,7 @@ from eigenphrase.collection.text import parse_json, read_text
 from eigenphrase.collection.tree import Tree
 from eigenphrase.errors import InputError
 from eigenphrase.media.decoding import Source
-from eigenphrase.media.formats import FORMAT_NAMES, looks_like_picture
+from eigenphrase.media.formats import FORMAT_NAMES, why_unread
 
 TABLES = (*records.JSON_LINES, ".json", *detection.YAML)
 """With `finding.LISTS`, the files that say where photos are."""
@@ -172,11 +172,7 @@ def _read_packed(path: str, how: Collection) -> Listing:
 
 def _read_tree(tree: Tree, how: Collection) -> Listing:
     names = without_masks(tree)
-    unread = [
-        Skipped(tree.id(name), f"{os.path.splitext(name)[1].lower()} pictures are not read: convert it")
-        for name in tree.others
-        if looks_like_picture(name)
-    ]
+    unread = [Skipped(tree.id(name), reason) for name in tree.others if (reason := why_unread(name))]
     if not names:
         return Listing([], skipped=tuple(unread))
     columns, missing = read_metadata(tree, names)

@@ -118,11 +118,9 @@ def from_memory(table: Any, path_column: str | None) -> Listing:
     if kind.startswith("polars"):
         return _from_values(table.lazy().collect().to_dict(as_series=False), _IN_MEMORY, path_column)
     if kind == "datasets.IterableDataset":
-        values = by_column(table, _IN_MEMORY)
-        for name, feature in (table.features or {}).items():
-            if names := getattr(feature, "names", None):
-                values[name] = list(map(dict(enumerate(names)).get, values.get(name, ())))
-        return _from_values(values, _IN_MEMORY, path_column)
+        features = (table.features or {}).items()
+        classes = {name: feature.names for name, feature in features if hasattr(feature, "names")}
+        return _from_values(_with_names(by_column(table, _IN_MEMORY), classes), _IN_MEMORY, path_column)
     from eigenphrase.collection.arrow import DatasetTable, MemoryTable
 
     arrow = DatasetTable(table) if kind == "datasets.Dataset" else MemoryTable(table)
@@ -168,9 +166,7 @@ def _with_photos(cells: Sequence[Any], values: Mapping[str, Sequence[Any]], name
 
 
 def _from_arrow(table: "ArrowTable", name: str, path_column: str | None, on_disk: bool) -> Listing:
-    values = table.values()
-    if len(classes := table.class_names().keys() & values.keys()) == 1:
-        values.setdefault("label", values[classes.pop()])
+    values = _with_names(table.values(), table.class_names())
     embedded = [column for column in table.image_columns() if _is_of_photos(table, column)]
     chosen = _choose(values | {column: [b"."] for column in embedded}, name, path_column)
     if chosen in values:
@@ -185,6 +181,13 @@ def _from_arrow(table: "ArrowTable", name: str, path_column: str | None, on_disk
         return cell_content(table.cell(chosen, row), "")
 
     return Listing([f"#{row}" for row in rows], typed(values), (), [Fetched(read, row) for row in rows])
+
+
+def _with_names(values: dict[str, list[Any]], classes: Mapping[str, Sequence[str]]) -> dict[str, list[Any]]:
+    """Hugging Face's class numbers as their names. The only such column is also the `label`."""
+    named = {n: list(map(dict(enumerate(classes[n])).get, values[n])) for n in classes if n in values}
+    label = {"label": next(iter(named.values()))} if len(named) == 1 and "label" not in values else {}
+    return values | named | label
 
 
 def _is_of_photos(table: "ArrowTable", column: str) -> bool:

@@ -288,7 +288,8 @@ def _one_line(row: Row, column: int, path: StrPath) -> str:
 
 def _existing(listed: str, folder: str) -> str | None:
     """The file that a list in `folder` means by `listed`, if there is one."""
-    return next((id for id in _readings(listed, folder) if os.path.isfile(file_of(locate(id)))), None)
+    ids = _readings(listed, folder)
+    return next((id for id in ids if os.path.isfile(file_of(locate(id)) if "#" in listed else id)), None)
 
 
 def _readings(listed: str, folder: str) -> Iterator[str]:
