@@ -79,7 +79,7 @@ def test_a_users_own_arrays_and_tables_are_not_embeddings(writers, tmp_path):
     np.savez(tmp_path / "mine.npz", embeddings=np.eye(3))
     pyarrow.parquet.write_table(pyarrow.table({"path": ["a.jpg"]}), tmp_path / "mine.parquet")
     for kind in ("npz", "parquet"):
-        with pytest.raises(InputError, match="not a file that embed wrote"):
+        with pytest.raises(InputError, match="not the output of embed"):
             writers[kind](tmp_path / f"mine.{kind}")
     assert zipfile.ZipFile(tmp_path / "mine.npz").namelist() == ["embeddings.npy"]
 
@@ -176,3 +176,15 @@ def test_on_windows_stat_and_fstat_give_one_stamp(monkeypatch):
 def test_a_word_typed_in_another_encoding_is_named():
     with pytest.raises(InputError, match=r"'caf\?' is not UTF-8"):
         encode_texts(["caf\udce9"], SimpleNamespace(reads_text=True))
+
+
+def test_a_result_in_python_never_replaces_the_table_that_it_came_from(scene_folder, tmp_path):
+    listing = tmp_path / "photos.csv"
+    listing.write_text(
+        text := "path\n" + "".join(f"{path}\n" for path in sorted(scene_folder.iterdir())[:12])
+    )
+    result = eigenphrase.describe(listing, model=PixelEncoder())
+    for write in (result.to_csv, result.save_scores):
+        with pytest.raises(InputError, match="overwrite an input"):
+            write(listing)
+    assert listing.read_text() == text

@@ -23,8 +23,8 @@ _NAMES = {
     "report": "an HTML page",
     "plot": "an SVG picture",
     "table": "a CSV table",
-    "states": "a file that learn wrote",
-    "embeddings": "a file that embed wrote",
+    "states": "the output of learn",
+    "embeddings": "the output of embed",
 }
 _MEMBERS = {"states": "header.npy", "embeddings": "fingerprint.npy"}
 _BEGINNINGS = {

@@ -9,7 +9,7 @@ import pytest
 from PIL import ExifTags, Image, ImageOps
 
 from eigenphrase.errors import InputError
-from eigenphrase.media.timelapse import TimeLapse, capture_time
+from eigenphrase.media.timelapse import capture_time
 from eigenphrase.media.video import Video
 from eigenphrase.watching.sources import open_footage
 from tests.media.hdr import encoded
@@ -145,7 +145,7 @@ def test_a_photo_without_a_time_stays_with_its_neighbour(tmp_path):
     assert played(tmp_path, [f"{name}.jpg" for name in "xyzabc"], times)[0] == list(range(6))
 
 
-@pytest.mark.parametrize("fps", [1e-320, 1e300])
-def test_an_impossible_frame_rate_is_refused(fps):
-    with pytest.raises(InputError, match="one frame a year"):
-        TimeLapse([], "frames", fps, None)
+def test_a_frame_rate_that_would_overflow_the_times_is_refused(cli, tmp_path):
+    PHOTO.save(tmp_path / "a.png")
+    run = cli("watch", tmp_path, "--fps", "1e-320")
+    assert (run.status, run.err.count("\n")) == (2, 1) and "frame rate" in run.err

@@ -64,7 +64,7 @@ def main(arguments: Sequence[str] | None = None) -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="eigenphrase")
-    warnings.filterwarnings("ignore", module="PIL")  # about damaged EXIF in photos that decode well
+    warnings.filterwarnings("ignore", module="PIL|pydicom")  # about odd metadata in photos that decode well
     log = logging.getLogger("eigenphrase")
     log.handlers = [_Stderr()]
     log.setLevel(logging.INFO)

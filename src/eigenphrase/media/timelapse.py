@@ -14,7 +14,6 @@ from pathlib import PurePath
 import numpy as np
 from PIL import ExifTags, Image
 
-from eigenphrase.errors import InputError
 from eigenphrase.media.decoding import Source, decode
 from eigenphrase.media.formats import SIGNATURE_LENGTH, photo_format
 from eigenphrase.media.frames import Footage, Frame
@@ -40,7 +39,6 @@ _STAMPS = [
     )
 ]
 _HOUR, _YEAR_SECONDS = 3600, 365 * 86400
-_SLOWEST, _FASTEST = 1 / _YEAR_SECONDS, 1e6
 
 log = logging.getLogger(__name__)
 
@@ -49,7 +47,6 @@ class TimeLapse(Footage):
     """Photo files in the order of their capture times, and at those times unless `fps` says otherwise."""
 
     def __init__(self, paths: Sequence[str], name: str, fps: float | None, at_least: int | None) -> None:
-        _check_rate(fps)
         self.name, self.length, self._at_least = name, len(paths), at_least
         taken = _capture_times(paths, name)
         order = _capture_order(paths, taken)
@@ -72,7 +69,6 @@ class Pictures(Footage):
     name = "the pictures"
 
     def __init__(self, pictures: Iterable[Source], fps: float | None, at_least: int | None) -> None:
-        _check_rate(fps)
         self._pictures, self._fps, self._at_least = pictures, fps or 1, at_least
         self.timed = fps is not None
         self.length = len(pictures) if isinstance(pictures, Sized) else None
@@ -83,11 +79,6 @@ class Pictures(Footage):
             if self.live and isinstance(picture, np.ndarray | Image.Image):
                 picture = picture.copy()  # camera libraries fill the same buffer again
             yield Frame(number, number / self._fps, functools.partial(decode, picture, self._at_least))
-
-
-def _check_rate(fps: float | None) -> None:
-    if fps is not None and not _SLOWEST <= fps <= _FASTEST:
-        raise InputError(f"`fps={fps}` is not between one frame a year and a million a second")
 
 
 def capture_time(path: str) -> datetime | None:
