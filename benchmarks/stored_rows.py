@@ -1,6 +1,8 @@
-"""Time and memory for reading what `embed` writes, on random vectors.
+"""Time and memory for reading and describing what `embed` writes, with four columns and all measurements.
 
-python -m benchmarks.stored_rows [--rows N]
+python -m benchmarks.stored_rows PHOTOS [--rows N]
+
+The rows are noisy copies of the embeddings of PHOTOS.
 """
 
 import argparse
@@ -11,29 +13,26 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.commands import NoisyCopies
 from benchmarks.measuring import measure, print_table
 from eigenphrase import Embeddings, embed
-from eigenphrase.arrays import Matrix, project, unit
-from eigenphrase.encoders.hub import DEFAULT
+from eigenphrase.arrays import project
+from eigenphrase.collection.columns import take, text_column
 from eigenphrase.gathering import gather
 
 
-class Repeated:
-    """A few random vectors over and over, so that writing takes no memory."""
-
-    def __init__(self, rows: int) -> None:
-        self.shape = (rows, 768)
-        self._few = unit(np.random.default_rng(0).standard_normal((1000, 768), np.float32))
-
-    def __len__(self) -> int:
-        return self.shape[0]
-
-    def __getitem__(self, rows: slice) -> Matrix:
-        return self._few[np.arange(*rows.indices(len(self))) % len(self._few)]
-
-
-def write(path: str, rows: int) -> None:
-    embed(Embeddings([f"photos/{row:08}.jpg" for row in range(rows)], Repeated(rows), DEFAULT, rows), path)
+def write(photos: str, path: str, rows: int) -> None:
+    real, random = embed(photos), np.random.default_rng(0)
+    paths = [f"photos/{row:08}.jpg" for row in range(rows)]
+    columns = {
+        "split": text_column(["train", "test"])[random.integers(2, size=rows)],
+        "label": text_column([f"class {n}" for n in range(1000)])[random.integers(1000, size=rows)],
+        "caption": text_column([f"a caption of its own for the photo in row {row}" for row in range(rows)]),
+        "loss": random.random(rows),
+    }
+    measurements = take(real.measurements, random.integers(len(real), size=rows))
+    vectors = NoisyCopies(real.vectors[:], rows, 0)
+    embed(Embeddings(paths, vectors, real.backbone, rows, columns=columns, measurements=measurements), path)
 
 
 def read(path: str) -> None:
@@ -46,20 +45,26 @@ def read(path: str) -> None:
     print(*np.diff([*times, time.perf_counter()]))
 
 
-def row(suffix: str, rows: int) -> list[str]:
+def row(photos: str, suffix: str, rows: int) -> list[str]:
     def run(call: str):
         return measure(sys.executable, "-c", f"from benchmarks.stored_rows import *; {call}")
 
     with tempfile.TemporaryDirectory() as folder:
         path = str(Path(folder) / f"vectors.{suffix}")
-        run(f"write({path!r}, {rows})")
+        run(f"write({photos!r}, {path!r}, {rows})")
         cost = run(f"read({path!r})")
-    return [f"`.{suffix}`", *(f"{float(s):.2f} s" for s in cost.output.split()), f"{cost.peak_gb:.2f} GB"]
+        described = measure(sys.executable, "-m", "eigenphrase", "describe", path, "--sample", "all")
+    times = [f"{float(seconds):.2f} s" for seconds in cost.output.split()]
+    describing = f"{described.seconds:.0f} s, {described.peak_gb:.2f} GB"
+    return [f"`.{suffix}`", *times, f"{cost.peak_gb:.2f} GB", describing]
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("photos")
     parser.add_argument("--rows", type=int, default=1_000_000)
-    rows = parser.parse_args().rows
+    arguments = parser.parse_args()
+    photos, rows = arguments.photos, arguments.rows
     header = [f"{rows:,} rows", "open and check", "5,000 scattered rows", "one pass", "peak memory"]
-    print_table(header, (row(suffix, rows) for suffix in ("npz", "parquet")))
+    header += ["`describe --sample all`"]
+    print_table(header, (row(photos, suffix, rows) for suffix in ("npz", "parquet")))

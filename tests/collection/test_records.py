@@ -12,7 +12,8 @@ import pytest
 
 import eigenphrase
 from eigenphrase import Collection, InputError
-from eigenphrase.collection.columns import as_column, parse_cells
+from eigenphrase.collection.columns import as_column
+from eigenphrase.collection.numbers import parse_cells
 from eigenphrase.gathering import gather, list_sources
 from eigenphrase.media.decoding import decode
 from tests.collection.drawn import PET_COLUMNS, PETS, columns, photo, png, write
@@ -155,6 +156,9 @@ def test_a_photo_listed_twice_with_two_labels_is_not_passed_over_in_silence(two,
         (["1", "", "NA", "-2e1"], [1, np.nan, np.nan, -20]),
         (["0,5", "1,250"], [0.5, 1.25]),
         (["1,250", "3"], ["1,250", "3"]),
+        (["1,250", "3.5", "inf", "#DIV/0!"], [1250, 3.5, np.inf, np.nan]),
+        (["1.250,5", "3\N{NO-BREAK SPACE}000"], [1250.5, 3000]),
+        (["1.250", "3"], [1.25, 3]),
         (["007", "12"], ["007", "12"]),
         (["none", "mild"], ["none", "mild"]),
         (["TRUE", "false"], [True, False]),
@@ -182,3 +186,23 @@ def test_a_file_that_is_no_data_set_names_the_cause(name, content, message, enco
     write(".", {name: content})
     with pytest.raises(InputError, match=message):
         gather(name, encoder)
+
+
+def test_a_table_s_decimal_mark_settles_its_other_columns_and_an_odd_cell_is_named(two, caplog):
+    cells = ["0,5;3.000;(2)", *["1;2;3"] * 5]
+    write(
+        "set",
+        {"t.csv": "path;loss;count;gain\n" + "\n".join(f"{n}.png;{row}" for n, row in enumerate(cells))},
+    )
+    assert [column[0] for column in list_sources("set/t.csv").columns.values()][:3] == [0.5, 3000, "(2)"]
+    assert "'gain' is read as text, because '(2)'" in caplog.text
+
+
+def test_json_s_quoted_numbers_are_numbers_and_a_split_has_one_spelling(two):
+    rows = [{"path": "0.png", "Split": "Train.", "n": "1"}, {"path": "1.png", "Split": " train", "n": 2}]
+    assert columns(list_sources(save("set/t.jsonl", rows))) == {"split": ["train"] * 2, "n": [1, 2]}
+
+
+def test_a_folder_is_still_read_if_its_metadata_file_is_not(two, caplog):
+    assert len(list_sources(write("set", {"metadata.jsonl": "{"}))) == 2
+    assert "metadata.jsonl, line 1" in caplog.text

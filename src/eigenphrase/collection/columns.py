@@ -2,7 +2,6 @@
 
 import json
 import math
-import re
 from collections.abc import Mapping, Sequence
 from decimal import Decimal
 from typing import Any, TypeAlias
@@ -16,11 +15,6 @@ Column: TypeAlias = NDArray[Any]
 """Text is an object array of `str`, with "" for a missing value. Numbers with gaps are floats, with NaN."""
 Columns: TypeAlias = Mapping[str, Column]
 
-_MISSING = frozenset({"", "na", "n/a", "#n/a", "nan", "null", "none", "-"})
-_TRUTHS = {"true": True, "false": False}
-# A leading zero marks a code, such as 007, which is text.
-_DECIMAL = re.compile(r"[+-]?((0|[1-9][0-9]*)(\.[0-9]*)?|\.[0-9]+)([eE][+-]?[0-9]+)?")
-_GROUPED = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 _EXACT = 2**53  # a float holds whole numbers exactly up to here
 
 
@@ -51,24 +45,6 @@ def as_text(value: object) -> str:
     if isinstance(value, list | tuple | dict):
         return json.dumps(value, ensure_ascii=False, default=str)
     return str(int(value) if isinstance(value, float) and value.is_integer() else value)
-
-
-def parse_cells(cells: Sequence[str]) -> list[Any]:
-    """A column of a text table: numbers or truth values if all its filled cells are, and else its text."""
-    filled = {cell for cell in set(cells) if cell.casefold() not in _MISSING}
-    if filled and all(cell.casefold() in _TRUTHS for cell in filled):
-        return [_TRUTHS.get(cell.casefold()) for cell in cells]
-    plain = {cell: cell.replace("\N{MINUS SIGN}", "-") for cell in filled}
-    # 1,234 may be either of two numbers, and stays text unless a cell such as 0,5 settles it.
-    has_decimal_comma = any("," in text and not _GROUPED.fullmatch(text) for text in plain.values())
-    if has_decimal_comma and not any("." in text for text in plain.values()):
-        plain = {cell: text.replace(",", ".") for cell, text in plain.items()}
-    if not (filled and all(len(text) < 99 and _DECIMAL.fullmatch(text) for text in plain.values())):
-        return list(cells)
-    numbers = {
-        cell: int(text) if text.lstrip("+-").isdecimal() else float(text) for cell, text in plain.items()
-    }
-    return list(map(numbers.get, cells))
 
 
 def columns_of(records: Sequence[Mapping[str, Any]]) -> dict[str, Column]:

@@ -47,11 +47,14 @@ class Listing(Sequence[Source]):
     def take(self, rows: Indices) -> Self:
         return replace(self, ids=[self.ids[row] for row in rows.tolist()], columns=take(self.columns, rows))
 
-    def with_folder_columns(self) -> Self:
+    def with_folder_columns(self, label: bool = True) -> Self:
         """With the `split` and `label` of the folders' names, unless it has its own."""
         if {"split", "label"} <= self.columns.keys():
             return self
-        return replace(self, columns=fill_in(self.columns, folder_columns(self.ids)))
+        found = {
+            name: column for name, column in folder_columns(self.ids).items() if label or name != "label"
+        }
+        return replace(self, columns=fill_in(self.columns, found))
 
     def with_columns(self, columns: Mapping[str, Any]) -> Self:
         return replace(self, columns={**self.columns, **columns})

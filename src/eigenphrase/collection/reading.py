@@ -133,7 +133,8 @@ def _read_files(files: Files, name: str, how: Collection) -> Listing:
     if listing and videos:
         log.info("left out %d videos among photos, such as %s", len(videos), videos[0])
     if listing or (how.boxes and (files.photos or packed)):
-        return listing if "classes" in listing.columns else listing.with_folder_columns()
+        # The folders of a detection set, such as VOC2007 and VOC2012, are no classes.
+        return listing.with_folder_columns(label=not {"boxes", "classes"} <= listing.columns.keys())
     if listing.skipped:
         raise InputError(
             f"no photos found in {name} ({listing.skipped[0].path}: {listing.skipped[0].reason})"
@@ -175,13 +176,18 @@ def _read_tree(tree: Tree, how: Collection) -> Listing:
     unread = [Skipped(tree.id(name), reason) for name in tree.others if (reason := why_unread(name))]
     if not names:
         return Listing([], skipped=tuple(unread))
-    columns, missing = read_metadata(tree, names)
-    found = detection.find_annotations(tree, names, thorough=bool(how.boxes))
-    if found:
-        columns = fill_in(columns, found.by_photo(tree, names).columns)
-    elif tree.archive:
-        columns = fill_in(columns, read_samples(tree, names))
-    listing = Listing([tree.id(name) for name in names], columns, (*unread, *missing))
+    listing, found = Listing([tree.id(name) for name in names], skipped=tuple(unread)), None
+    try:
+        columns, missing = read_metadata(tree, names)
+        listing = Listing(listing.ids, columns, (*unread, *missing))
+        if found := detection.find_annotations(tree, names, thorough=bool(how.boxes)):
+            listing = replace(listing, columns=fill_in(columns, found.by_photo(tree, names).columns))
+        elif tree.archive:
+            listing = replace(listing, columns=fill_in(columns, read_samples(tree, names)))
+    except InputError as error:  # in a file that the user did not name, which may be about something else
+        if how.boxes:
+            raise
+        log.warning("some columns are left out: %s", error)
     if not how.boxes:
         return listing
     return (found or detection.Annotated()).by_box(names, listing.with_folder_columns())

@@ -7,9 +7,11 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from PIL import Image
 
-from eigenphrase.collection.columns import Column, as_column, as_text
+from eigenphrase.collection.columns import Column, as_column, as_text, text_column
 from eigenphrase.collection.folder_names import are_splits, split_in
+from eigenphrase.collection.labels import one_spelling
 from eigenphrase.collection.listing import Listing, Skipped, joined
+from eigenphrase.collection.numbers import parse_columns
 from eigenphrase.collection.parts import Lazy, cell_content, opened
 from eigenphrase.collection.tables import (
     EMBEDDED,
@@ -65,7 +67,19 @@ def parse_json_lines(text: str, name: str) -> list[Any]:
 
 def from_records(records: Iterable[Any], name: str, path_column: str | None) -> Listing:
     """`name` is the file that they were read from, beside which relative paths start."""
-    return _from_values(by_column(records, name), name, path_column)
+    values = by_column(records, name)
+    photos = values.pop(_choose(values, name, path_column))
+    return _with_photos(photos, with_numbers(values, name), name)
+
+
+def with_numbers(values: dict[str, list[Any]], name: str) -> dict[str, list[Any]]:
+    """JSON that was made from a CSV file has its numbers as text, and "n/a" among them."""
+    texts = {
+        title: [as_text(cell).strip() for cell in cells]
+        for title, cells in values.items()
+        if str in (kinds := set(map(type, cells))) and kinds <= {str, int, float, bool, type(None)}
+    }
+    return values | parse_columns(texts, name)
 
 
 def by_column(records: Iterable[Any], name: str) -> dict[str, list[Any]]:
@@ -128,7 +142,10 @@ def from_memory(table: Any, path_column: str | None) -> Listing:
 
 
 def typed(values: Mapping[str, Sequence[Any]]) -> dict[str, Column]:
-    """Objects become a column a key, such as `camera.make`. `Label` and `SPLIT` become the usual names."""
+    """Objects become a column a key, such as `camera.make`.
+
+    The columns `label` and `split` get those names in small letters, and one spelling for each value.
+    """
     columns: dict[str, Column] = {}
     for name, cells in values.items():
         first = next((cell for cell in cells if cell is not None), None)
@@ -141,6 +158,10 @@ def typed(values: Mapping[str, Sequence[Any]]) -> dict[str, Column]:
             usual = str(name).strip().casefold()
             is_usual = usual in ("label", "split") and usual not in values and usual not in columns
             columns[usual if is_usual else str(name)] = as_column(cells)
+    for name in {"label", "split"} & columns.keys():
+        if columns[name].dtype == object:
+            spelt = one_spelling(columns[name].tolist())
+            columns[name] = text_column([spelt[text] for text in columns[name].tolist()])
     return columns
 
 

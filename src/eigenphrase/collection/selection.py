@@ -10,7 +10,8 @@ from typing import Any
 import numpy as np
 
 from eigenphrase.arrays import Indices, Mask
-from eigenphrase.collection.columns import Column, Columns, as_text, parse_cells
+from eigenphrase.collection.columns import Column, Columns, as_text
+from eigenphrase.collection.numbers import parse_cells
 from eigenphrase.errors import InputError
 
 _CONDITION = re.compile(r"\s*(.+?)\s*(!=|<=|>=|==?|<|>)\s*(.*?)\s*", re.DOTALL)

@@ -1,13 +1,14 @@
 """Columns from files that lie among the photos: Hugging Face's metadata files, and WebDataset's members."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from typing import Any
 
-from eigenphrase.collection.columns import Column, parse_cells
+from eigenphrase.collection.columns import Column
 from eigenphrase.collection.listing import Skipped
-from eigenphrase.collection.records import by_column, parse_json_lines, typed
+from eigenphrase.collection.numbers import parse_cells
+from eigenphrase.collection.records import by_column, parse_json_lines, typed, with_numbers
 from eigenphrase.collection.tables import parse_table, table_cells
 from eigenphrase.collection.text import parse_json
 from eigenphrase.collection.tree import Tree
@@ -21,13 +22,21 @@ def read_metadata(tree: Tree, photos: Sequence[str]) -> tuple[dict[str, Column],
     """The columns that metadata files give `photos`, and the photos that they list in vain."""
     records: dict[str, dict[str, Any]] = {}
     missing = []
-    for name in (name for name in tree.others if os.path.basename(name).lower() in METADATA):
+    if not (tables := [name for name in tree.others if os.path.basename(name).lower() in METADATA]):
+        return {}, []
+    counts = Counter(map(os.path.basename, photos))
+    unique = {os.path.basename(photo): photo for photo in photos if counts[os.path.basename(photo)] == 1}
+    for name in tables:
         files, values = _metadata(tree, name)
-        for row, file in enumerate(files):
-            if photo := tree.find(path := os.path.join(os.path.dirname(name), file)):
+        paths = [os.path.join(os.path.dirname(name), file) for file in files]
+        found = list(map(tree.find, paths))
+        if not any(found):  # bare names, of photos in a folder further down
+            found = [unique.get(os.path.basename(path)) for path in paths]
+        for row, photo in enumerate(found):
+            if photo:
                 records.setdefault(photo, {key: cells[row] for key, cells in values.items()})
             else:
-                missing.append(Skipped(tree.id(path), f"{tree.id(name)} lists it, but there is no such file"))
+                missing.append(Skipped(tree.id(paths[row]), f"{tree.id(name)} lists it, but it is not there"))
     return typed(by_column([records.get(photo, {}) for photo in photos], "")) if records else {}, missing
 
 
@@ -38,14 +47,14 @@ def _metadata(tree: Tree, name: str) -> tuple[list[str], dict[str, list[Any]]]:
         if not (columns := table.columns_named(["filename", "imagefilename"])):
             return [], {}
         return table_cells(table, tree.id(name), table.names()[columns[0]])
-    if name.lower().endswith(".jsonl"):
+    if is_json := name.lower().endswith(".jsonl"):
         values = by_column(parse_json_lines(tree.text(name), tree.id(name)), tree.id(name))
     else:
         from eigenphrase.collection.arrow import ParquetTable
 
         values = ParquetTable(tree.id(name), tree.read(name)).values()
     files = values.pop("file_name", None) or values.pop("image_file_name", None) or []
-    return [str(file or "") for file in files], values
+    return [str(file or "") for file in files], with_numbers(values, tree.id(name)) if is_json else values
 
 
 def read_samples(tree: Tree, photos: Sequence[str]) -> dict[str, Column]:

@@ -16,7 +16,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from eigenphrase.collection.columns import parse_cells
+from eigenphrase.collection.numbers import parse_columns
 from eigenphrase.collection.parts import file_of, locate
 from eigenphrase.collection.selection import column_named
 from eigenphrase.collection.text import read_text
@@ -129,7 +129,7 @@ def table_cells(
     columns = {
         name: [row.cell(column) for row in rows] for column, name in enumerate(names) if column != paths
     }
-    filled = {name: parse_cells(cells) for name, cells in columns.items() if any(cells)}
+    filled = parse_columns({name: cells for name, cells in columns.items() if any(cells)}, path)
     return [row.cell(paths) for row in rows], filled
 
 
