@@ -24,7 +24,7 @@ from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.files import cached_bytes
 from eigenphrase.parallel import cores
 
-Tower = Literal["image", "detail", "text"]
+Tower = Literal["image", "detail", "patches", "text"]
 # Raise this whenever a change to the graphs or to `prepare` changes a vector.
 GRAPH_VERSION = 2
 _LEAST_AGREEMENT = 0.97
@@ -76,6 +76,10 @@ class OnnxEncoder:
         embedding, activity = self._session("detail").run(["embedding", "activity"], {"pixels": pixels})
         return unit(embedding)[0], activity
 
+    def encode_patches(self, pixels: Pixels) -> Matrix:
+        """One photo's tokens from `patch_graph`, row by row."""
+        return np.asarray(self._session("patches").run(["patches"], {"pixels": pixels})[0])
+
     def encode_texts(self, texts: Sequence[str]) -> Matrix:
         with self._loading:  # the tokenizer takes a second to load: once is enough
             tokens = [self._checkpoint.token_rows(text) for text in texts]
@@ -96,11 +100,13 @@ class OnnxEncoder:
             return self._sessions[tower]
 
     def _build(self, tower: Tower, precision: str) -> bytes:
-        from eigenphrase.encoders.onnx.towers import image_graph, text_graph
+        from eigenphrase.encoders.onnx.towers import image_graph, patch_graph, text_graph
 
         if tower == "text":
             return text_graph(self._checkpoint, precision == "int8")
         shortcuts = MEASURED.get(self.backbone.fingerprint, NONE) if precision == "int8" else NONE
+        if tower == "patches":
+            return patch_graph(self._checkpoint, precision == "int8", shortcuts)
         return image_graph(self._checkpoint, precision == "int8", shortcuts, detail=tower == "detail")
 
     def _choose_precision(self) -> bytes:

@@ -55,6 +55,18 @@ def image_graph(
     return g.serialise({"embedding": tower.pool(x, patches.sizes), **outputs})
 
 
+def patch_graph(checkpoint: Checkpoint, int8: bool, shortcuts: Shortcuts = NONE) -> bytes:
+    """(size, size, 3) uint8 `pixels` to `patches`: the (patches, d) tokens half way up, none merged."""
+    g, shape = Graph(), checkpoint.image_shape
+    tower = _Tower(g, lambda name: checkpoint.tensor(f"vision_model.{name}"), shape, int8)
+    x = _patch_tokens(tower, checkpoint.image_size)[1]
+    for layer in range(shape.layers // 2):
+        x = tower.feed_forward(f"encoder.layers.{layer}", tower.attend(layer, x)[0], layer in shortcuts.even)[
+            0
+        ]
+    return g.serialise({"patches": x})
+
+
 def text_graph(checkpoint: Checkpoint, int8: bool) -> bytes:
     """(length, d) rows of the token table, `tokens`, to a (1, d) `embedding`."""
     g, shape = Graph(), checkpoint.text_shape
