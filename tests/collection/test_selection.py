@@ -106,3 +106,12 @@ def test_columns_travel_into_tables_but_not_into_json(encoder):
         40,
         0.5,
     ]
+
+
+def test_columns_travel_into_scores_and_matches(encoder):
+    pets = eigenphrase.embed(write("pets", PETS), model=encoder)
+    eigenphrase.describe(pets, axes=["red"], model=encoder).save_scores("scores.csv")
+    eigenphrase.find(pets, like=["pets/train/dog/9.png"], model=encoder).to_csv("found.csv")
+    for name in ("scores.csv", "found.csv"):
+        rows = list(csv.DictReader(Path(name).read_text().splitlines()))
+        assert rows and all(f"{row['split']}/{row['label']}/" in row["path"] for row in rows)

@@ -62,6 +62,11 @@ def list_sources(photos: object) -> Listing:
     return listing if rows is None else listing.take(rows)
 
 
+def is_packed(path: str) -> bool:
+    """Whether `path` is named like an archive, or like a table other than a plain list."""
+    return is_archive(path) or path.lower().endswith((*TABLES, *records.ARROW))
+
+
 def _read(photos: Any, how: Collection) -> Listing:
     if is_url(photos):
         raise InputError("only embed with `ray` reads photos from a URL: run it, and give its output here")

@@ -87,7 +87,8 @@ def _key(name: str) -> str:
 
 
 def _fields(tree: Tree, name: str, kind: str) -> dict[str, Any]:
+    text = tree.read(name).decode("utf-8-sig", errors="replace")  # the format's own encoding
     if kind != "json":
-        return {"cls" if kind in _CLASSES else kind: tree.text(name).strip()}
-    content = parse_json(tree.text(name), tree.id(name))
+        return {"cls" if kind in _CLASSES else kind: text.strip()}
+    content = parse_json(text, tree.id(name))
     return content if isinstance(content, dict) else {"json": content}

@@ -1,6 +1,7 @@
 """Still pictures as footage: a folder of frames, or images in memory."""
 
 import functools
+import io
 import logging
 import math
 import os
@@ -10,6 +11,7 @@ from contextlib import suppress
 from datetime import datetime, timedelta
 from itertools import pairwise
 from pathlib import PurePath
+from typing import IO, Any
 
 import numpy as np
 from PIL import ExifTags, Image
@@ -46,9 +48,18 @@ log = logging.getLogger(__name__)
 class TimeLapse(Footage):
     """Photo files in the order of their capture times, and at those times unless `fps` says otherwise."""
 
-    def __init__(self, paths: Sequence[str], name: str, fps: float | None, at_least: int | None) -> None:
+    def __init__(
+        self,
+        paths: Sequence[str],
+        name: str,
+        fps: float | None,
+        at_least: int | None,
+        sources: Sequence[Source] | None = None,
+    ) -> None:
+        """`sources` are the photos themselves, where `paths` are ids, such as an archive's members have."""
         self.name, self.length, self._at_least = name, len(paths), at_least
-        taken = _capture_times(paths, name)
+        self._sources = dict(zip(paths, paths if sources is None else sources, strict=True))
+        taken = _capture_times(paths, list(map(_exif_time, map(self._sources.__getitem__, paths))), name)
         order = _capture_order(paths, taken)
         self._paths, taken = [paths[place] for place in order], [taken[place] for place in order]
         times = elapsed(taken)
@@ -60,7 +71,9 @@ class TimeLapse(Footage):
 
     def frames(self, every: float = 0) -> Generator[Frame, None, None]:
         for number, (path, time, taken) in enumerate(zip(self._paths, self._times, self._taken, strict=True)):
-            yield Frame(number, time, functools.partial(decode, path, self._at_least), taken, path)
+            yield Frame(
+                number, time, functools.partial(decode, self._sources[path], self._at_least), taken, path
+            )
 
 
 class Pictures(Footage):
@@ -87,12 +100,13 @@ def capture_time(path: str) -> datetime | None:
     return _exif_time(path) or (readings.pop() if len(readings) == 1 else None)
 
 
-def _capture_times(paths: Sequence[str], name: str) -> list[datetime | None]:
+def _capture_times(
+    paths: Sequence[str], stated: Sequence[datetime | None], name: str
+) -> list[datetime | None]:
     """One camera writes all dates one way, so 25-06-2024 settles how to read 01-07-2024.
 
     Where every date can be read both ways, the reading in which the photos lie closer together is taken.
     """
-    stated = list(map(_exif_time, paths))
     day_first, month_first = (
         [moment or _named_time(path, way) for path, moment in zip(paths, stated, strict=True)]
         for way in (True, False)
@@ -161,11 +175,11 @@ def elapsed(taken: Sequence[datetime | None]) -> list[float] | None:
     return [float(time) for time in times - times[0]]
 
 
-def _exif_time(path: str) -> datetime | None:
+def _exif_time(photo: Source) -> datetime | None:
     """When the photo was taken. The plain tag DateTime is not used: editors set it to when they saved."""
-    if not os.path.isfile(path):
+    if isinstance(photo, str) and not os.path.isfile(photo):
         return None
-    with suppress(Exception), open(path, "rb") as file:  # damage is reported when it is decoded
+    with suppress(Exception), _opened(photo) as file:  # damage is reported when it is decoded
         kind = photo_format(file.read(SIGNATURE_LENGTH))
         file.seek(0)
         if kind == "HEIF":
@@ -207,3 +221,7 @@ def _parse(text: str, day_first: bool, needs_time: bool = False) -> datetime | N
         with suppress(ValueError):
             return datetime(year, month, day, hour, minute, second)
     return None
+
+
+def _opened(photo: Any) -> IO[bytes]:
+    return open(photo, "rb") if isinstance(photo, str) else io.BytesIO(photo["bytes"])

@@ -4,13 +4,17 @@ import csv
 import io
 import itertools
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from eigenphrase.collection.tables import FORMULA
 from eigenphrase.files import StrPath
 from eigenphrase.outputs import write_output
 
 _NUMBER = re.compile(r"[+-]?(?:\d+\.?\d*|\.\d+)(?:[eE][+-]?\d+)?")
+
+
+def write_columns(path: StrPath, columns: Mapping[str, Iterable[object]]) -> None:
+    write_csv(path, list(columns), zip(*columns.values(), strict=True))
 
 
 def write_csv(path: StrPath, header: Sequence[str], rows: Iterable[Iterable[object]]) -> None:

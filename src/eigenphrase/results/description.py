@@ -18,7 +18,7 @@ from eigenphrase.report import description_page
 from eigenphrase.report.description_text import description_text
 from eigenphrase.report.layout import Views
 from eigenphrase.report.radar import radar_svg
-from eigenphrase.report.spreadsheet import write_csv
+from eigenphrase.report.spreadsheet import write_columns
 from eigenphrase.report.terminal import printable
 from eigenphrase.results.base import Result
 from eigenphrase.vocabulary.terms import with_article
@@ -194,11 +194,9 @@ class Description(Result):
         return f"{subject}: {', '.join(words) or 'typical of the set'}"
 
     def save_scores(self, path: StrPath) -> None:
-        """Write a CSV file with a `path` column, then one column a phrase."""
-        rows = zip(self.embeddings.paths, self.scores, strict=True)
-        write_csv(
-            path, ["path", *self.phrases], ([p, *(round(x, 4) for x in row.tolist())] for p, row in rows)
-        )
+        """Write a CSV file with a `path` column, one column a phrase, and then the data set's columns."""
+        rounded = dict(zip(self.phrases, self.scores.astype(float).round(4).T, strict=True))
+        write_columns(path, {**self.table(), **rounded})
 
     def columns(self) -> dict[str, Any]:
         return {"path": self.embeddings.paths, **dict(zip(self.phrases, self.scores.T, strict=True))}

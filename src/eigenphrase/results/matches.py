@@ -13,7 +13,7 @@ from eigenphrase.files import StrPath
 from eigenphrase.report import matches_page
 from eigenphrase.report.layout import Views
 from eigenphrase.report.matches_text import matches_text
-from eigenphrase.report.spreadsheet import write_csv
+from eigenphrase.report.spreadsheet import write_columns
 from eigenphrase.results.base import Result
 
 
@@ -75,9 +75,9 @@ class Matches(Result):
 
     def to_csv(self, path: StrPath) -> None:
         """Write the matches as a list of photos. Its paths are absolute, so it works from any folder."""
-        columns = self.columns()
+        columns = dict(self.table())
         columns["path"] = [os.path.join(self.embeddings.folder, photo) for photo in columns["path"]]
-        write_csv(path, list(columns), zip(*columns.values(), strict=True))
+        write_columns(path, columns)
 
     def to_dict(self) -> dict[str, Any]:
         return {

@@ -185,6 +185,7 @@ def read_shard(path: Path) -> Shard:
         )
         if checksum != int(notes[b"eigenphrase_crc32"]):
             raise ValueError("checksum")
+    pa.default_memory_pool().release_unused()
     backbone, skipped = (
         Backbone(header["model"], header["fingerprint"]),
         [Skipped(*s) for s in header["skipped"]],
