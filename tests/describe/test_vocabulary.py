@@ -12,9 +12,9 @@ FOLDER = resources.files("eigenphrase.vocabulary")
 REBUILD = "run scripts/build_vocabulary.py"
 
 
-def test_there_are_over_four_thousand_terms():
+def test_there_are_over_seven_thousand_terms():
     attributes = {attribute.term for section in terms.sections() for attribute in section.attributes}
-    assert len(attributes | set(terms.subjects())) > 4000
+    assert len(attributes | set(terms.subjects())) > 7000
 
 
 def test_the_shipped_vectors_are_of_today_s_words_and_under_8_mb():
