@@ -101,7 +101,7 @@ def test_a_google_store_that_keeps_failing_is_given_up_on(monkeypatch):
     monkeypatch.setattr(stores, "_RETRY_SECONDS", 1)
     monkeypatch.setenv("no_proxy", "*")
     with unavailable() as url, pytest.raises(InputError, match=r"cannot list gs://bucket.*CREDENTIALS"):
-        stores.list_objects(url)
+        stores.list_objects(Collection(url))
 
 
 @pytest.mark.usefixtures("cluster")

@@ -4,8 +4,10 @@ import sys
 
 import pytest
 
-from eigenphrase import InputError, embed
+from eigenphrase import Collection, InputError, embed
 from eigenphrase.distributed.shards import plan_shards
+from eigenphrase.distributed.stores import list_objects
+from tests.collection.drawn import PETS, write
 from tests.encoders.tiny import picture
 
 
@@ -53,3 +55,10 @@ def test_what_workers_cannot_use_is_refused(photos, encoder, tmp_path, monkeypat
     ]:
         with pytest.raises(InputError, match=message):
             embed(given, tmp_path / output, model=model, ray="local")
+
+
+def test_objects_get_the_columns_of_their_folders_and_can_be_chosen_by_them(tmp_path):
+    write(str(tmp_path), PETS | {"#recycle/dog/1.png": b"", "train/dog/raw.nef": b""})
+    store, photos = list_objects(Collection(tmp_path.as_uri(), where="label=dog"))
+    assert [photo[2:] for photo in photos] == [("test", "dog")] * 3 + [("train", "dog")] * 3
+    assert (list(store.column_types), len(store.skipped)) == (["split", "label"], 1)

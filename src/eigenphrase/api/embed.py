@@ -5,6 +5,7 @@ from pathlib import Path
 
 from eigenphrase.collection.finding import is_url
 from eigenphrase.collection.listing import Listing
+from eigenphrase.collection.selection import Collection
 from eigenphrase.distributed.stores import list_files, list_objects
 from eigenphrase.encoders.embeddings import Embeddings, SomeRows
 from eigenphrase.encoders.loading import Model, ModelLike
@@ -69,7 +70,8 @@ def _embed_on_ray(photos: Photos, target: Path | None, model: ModelLike, address
     if not isinstance(model, Model):
         raise InputError("Ray's workers load the model themselves: give its name or its folder")
     require_ray()
-    store, listed = list_objects(str(photos)) if is_url(photos) else list_files(_listing(photos))
+    how = photos if isinstance(photos, Collection) else Collection(photos)
+    store, listed = list_objects(how) if is_url(how.photos) else list_files(_listing(photos))
     encode_on_ray(address, store, listed, model, target)
     embeddings = read_parquet(target)
     warn_of(embeddings.skipped)

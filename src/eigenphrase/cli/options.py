@@ -47,9 +47,10 @@ def one_input(photos: list[str]) -> Any:
     from eigenphrase.gathering import is_stored
     from eigenphrase.media.formats import has_photo_extension
 
-    alone = [path for path in photos if is_stored(path) or path.lower().endswith((*LISTS, *TABLES))]
-    if alone and not any(map(has_photo_extension, photos)):  # among photos, `*` has just caught it too
-        raise InputError(f"{alone[0]} is a list or an embed file: give it alone, or leave it out")
+    if not any(map(has_photo_extension, photos)):  # among photos, `*` has just caught a list too
+        for path in photos:
+            if is_stored(path) or path.lower().endswith((*LISTS, *TABLES)):
+                raise InputError(f"{path} is a list or an embed file: give it alone, or leave it out")
     return selected(Arguments(photos))
 
 

@@ -1,1 +1,1 @@
-"""Which photos there are: folders, globs and tables."""
+"""Photos with ids and columns: folders, tables, archives, detection sets and videos."""

@@ -139,7 +139,9 @@ def _yolo_boxes(
     tree: Tree, photos: Sequence[str], settings: Mapping[str, Any]
 ) -> dict[str, list[Annotation]]:
     listed = settings.get("names")
-    numbered = listed.items() if isinstance(listed, dict) else enumerate(listed or ())
+    numbered = (
+        listed.items() if isinstance(listed, dict) else enumerate(listed if isinstance(listed, list) else ())
+    )
     names = {str(number): str(name) for number, name in numbered}
     boxes: dict[str, list[Annotation]] = {}
     for photo in photos:
@@ -208,12 +210,15 @@ def read_voc(tree: Tree, photos: Sequence[str], xml: Sequence[str]) -> Annotated
     found, by_stem = Annotated(), defaultdict(list)
     for photo in photos:
         by_stem[stem(photo)].append(photo)
-    for name in (name for name in xml if stem(name) in by_stem):
+    for name in xml:
+        if b"<annotation" not in (content := tree.read(name)):
+            continue
         with _laid_out(tree.id(name), "laid out as Pascal VOC's annotations are"):
-            root = ElementTree.fromstring(tree.read(name).lstrip())
-            if root.tag == "annotation":
+            root = ElementTree.fromstring(content.lstrip())
+            # The file's own name comes first, because renaming leaves the one inside it stale.
+            if candidates := by_stem.get(stem(name)) or by_stem.get(stem(root.findtext("filename", ""))):
                 objects = [one for one in root.findall("object") if one.find("bndbox") is not None]
-                found.boxes[nearest(name, by_stem[stem(name)])] = list(map(_voc_box, objects))
+                found.boxes[nearest(name, candidates)] = list(map(_voc_box, objects))
     lists = [n for n in tree.ending_in(".txt") if stem(n) in _VOC_SPLITS and "ImageSets" in n]
     main = [name for name in lists if os.path.basename(os.path.dirname(name)) == "Main"]
     for name in sorted(main or lists, key=lambda name: _VOC_SPLITS.index(stem(name))):

@@ -25,6 +25,7 @@ _MASK_FOLDER = re.compile(rf"(?:^|[ _.-])(?:{_WORDS})(?:$|[ _.\d-])|(?:mask|anno
 _MASK_AFFIX = re.compile(rf"[_. -](?:{_WORDS})(?:[_.-]\w*|\d*)$|^(?:{_WORDS})[_-]", re.IGNORECASE)
 _PHOTO_AFFIX = re.compile(r"_(?:leftimg8bit|sat|img|image|rgb)$|^(?:img|image)[_-]", re.IGNORECASE)
 _CHECKED = 5
+_FEW_COLOURS = 16
 _FLAT = 0.8
 """The share of a mask's pixels that equal their neighbour. Grain leaves few such pixels in a photo."""
 
@@ -80,18 +81,19 @@ def _is_mask_of(tree: Tree, suspect: str, photo: str, is_named: bool) -> bool:
         mask, twin = (decode(locate(tree.id(name))) for name in (suspect, photo))
     except UnreadablePhoto:
         return False
-    if _flatness(mask) < _FLAT:
+    if not _is_flat(mask):
         return False
-    if _flatness(twin) < _FLAT:
+    if not _is_flat(twin):
         return is_named or _difference(mask, twin) > 16  # and so not one drawing saved in two formats
     # Beside a drawing, which is flat too, a mask has fewer colours or is grey.
     is_plainer = _colours(mask) < _colours(twin) / 2 or (_is_grey(mask) and not _is_grey(twin))
     return is_plainer and (is_named or _difference(mask, twin) > 16)
 
 
-def _flatness(image: Image.Image) -> float:
+def _is_flat(image: Image.Image) -> bool:
     pixels = np.asarray(image)[:: max(1, image.height // 256)]
-    return float((pixels[:, 1:] == pixels[:, :-1]).all(axis=2).mean()) if image.width > 1 else 1
+    alike = (pixels[:, 1:] == pixels[:, :-1]).all(axis=2)
+    return _colours(image) <= _FEW_COLOURS or bool(alike.sum() >= _FLAT * alike.size)
 
 
 def _colours(image: Image.Image) -> int:

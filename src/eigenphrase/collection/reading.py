@@ -38,6 +38,7 @@ TABLES = (*records.JSON_LINES, ".json", *detection.YAML)
 VIDEOS = (
     *(".mp4", ".m4v", ".mov", ".mkv", ".webm", ".avi", ".wmv", ".flv", ".mpg", ".mpeg", ".ogv", ".3gp"),
     *(".ts", ".mts", ".m2ts", ".mxf", ".mjpeg", ".mjpg", ".h264", ".h265", ".hevc", ".y4m"),
+    *(".asf", ".vob", ".dv", ".dav", ".m2v", ".3g2", ".f4v"),
 )
 _NO_BOXES = "give a YOLO data.yaml, a COCO JSON file, or the folder that holds both photos and annotations"
 
@@ -73,6 +74,7 @@ def _read(photos: Any, how: Collection) -> Listing:
     if isinstance(photos, str | os.PathLike):
         return _read_path(expanded(photos), how)
     if isinstance(photos, Collection | Listing):
+        _refuse_path_column(how)
         return list_sources(photos)
     if records.is_table(photos):
         return records.from_memory(photos, how.path_column).with_folder_columns()
@@ -231,7 +233,7 @@ def _refuse_vectors(array: NDArray[Any]) -> None:
     """In a grey photo neighbouring pixels are alike. In embeddings, neighbouring columns are not."""
     if array.ndim == 2 and array.dtype.kind == "f" and array.shape[1] >= 32:
         rows = np.nan_to_num(array[:1000].astype(float))
-        if np.square(np.diff(rows)).mean() >= rows.var(axis=1).mean():  # a correlation of under one half
+        if np.square(np.diff(rows)).mean() > rows.var(axis=1).mean():  # a correlation of under one half
             raise InputError(
                 f"a {len(array):,} x {array.shape[1]:,} array of floats looks like vectors, not pixels: "
                 "give the photos or what embed made of them, or put it in a list if it is one grey photo"

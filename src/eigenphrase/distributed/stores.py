@@ -4,7 +4,7 @@ import functools
 import os
 import re
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import PurePosixPath
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
@@ -13,6 +13,8 @@ from eigenphrase.collection.archives import is_archive
 from eigenphrase.collection.finding import is_hidden, natural_key
 from eigenphrase.collection.listing import Listing, Skipped
 from eigenphrase.collection.parts import Part, file_of, locate
+from eigenphrase.collection.reading import list_sources
+from eigenphrase.collection.selection import Collection
 from eigenphrase.distributed.shards import Listed
 from eigenphrase.errors import InputError
 from eigenphrase.files import file_stamp
@@ -58,11 +60,12 @@ def list_files(listing: Listing) -> tuple[Store, list[Listed]]:
     return _listed(listing, {id: stamp(file_of(locate(id))) for id in listing.ids})
 
 
-def list_objects(url: str) -> tuple[Store, list[Listed]]:
-    """The objects under `url` that are named like photos. Their URLs leave out credentials and options."""
+def list_objects(how: Collection) -> tuple[Store, list[Listed]]:
+    """The objects under a URL that are named like photos. Their URLs leave out credentials and options."""
     import pyarrow as pa
     from pyarrow import fs
 
+    url = how.photos
     scheme = url.partition("://")[0].lower()
     try:
         objects, prefix = fs.FileSystem.from_uri(_impatient(url) if scheme in _GOOGLE else url)
@@ -81,7 +84,8 @@ def list_objects(url: str) -> tuple[Store, list[Listed]]:
     if not (photos := list(filter(has_photo_extension, names))):
         advice = ": archives are read from a mounted folder, not from a URL" * any(map(is_archive, names))
         raise InputError(f"no photos found in {scheme}://{prefix}{advice}")
-    return _listed(Listing(photos, skipped=skipped).with_folder_columns(), stamps, objects)
+    listing = Listing(photos, skipped=skipped).with_folder_columns()
+    return _listed(list_sources(replace(how, photos=listing)), stamps, objects)
 
 
 def _listed(listing: Listing, stamps: Mapping[str, str], objects: Any = None) -> tuple[Store, list[Listed]]:

@@ -1,6 +1,8 @@
 """The `.parquet` file that `embed` writes, and the folder of such shards that `embed --ray` writes.
 
 The vectors are stored plain, one page a row group, so a row can be read without decoding its neighbours.
+pyarrow itself decodes every row group that it takes a row from: for 5,000 scattered rows of 200,000 that was
+70 times the time, and 0.8 GB more memory.
 """
 
 import json
@@ -202,7 +204,7 @@ def _column(table: Any, name: str) -> Column:
         numbers: Column = read.to_numpy()
         return numbers
     coded = read.cast("large_string").combine_chunks().dictionary_encode()  # so equal texts are one object
-    return text_column(coded.dictionary.to_pylist())[coded.indices.to_numpy()]
+    return text_column(coded.dictionary.to_pylist())[np.asarray(coded.indices.to_numpy())]
 
 
 def _extents(file: StoredFile, metadata: Any, width: int) -> Iterator[Extent]:
