@@ -46,6 +46,7 @@ def test_a_table_of_ids_leads_back_to_the_members(encoder):
     chosen = gather("chosen.csv", encoder)
     assert decode(chosen.source(0)).tobytes() == photo(9).tobytes()
     assert chosen.skipped[0].reason == "no such file in the archive"
+    np.testing.assert_array_equal(gather(chosen.paths[0], encoder).vectors, chosen.vectors)
 
 
 @pytest.mark.parametrize("given", ["wds", "wds/*.tar", "wds/train-{0000..0001}.tar", "several"])

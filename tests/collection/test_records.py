@@ -2,6 +2,7 @@
 
 import csv
 import json
+import pickle
 from operator import attrgetter
 from pathlib import Path
 
@@ -120,7 +121,7 @@ def test_a_hugging_face_data_set_reads_like_its_folders(form, pets, encoder):
 
 
 def test_a_shuffled_data_set_keeps_its_labels_with_its_photos(pets, encoder):
-    found = gather(pets["test"].select([4, 0]), encoder)
+    found = pickle.loads(pickle.dumps(gather(pets["test"].select([4, 0]), encoder)))
     assert found.columns["label"].tolist() == ["dog", "cat"]
     assert decode(found.source(0)).tobytes() == photo(4).tobytes()
 

@@ -24,7 +24,7 @@ from eigenphrase.collection.finding import (
 )
 from eigenphrase.collection.listing import Listing, Skipped, joined
 from eigenphrase.collection.masks import without_masks
-from eigenphrase.collection.parts import Part, frame_id, id_of, opened
+from eigenphrase.collection.parts import Part, frame_id, id_of, locate, opened
 from eigenphrase.collection.selection import Collection
 from eigenphrase.collection.sidecars import read_metadata, read_samples
 from eigenphrase.collection.text import parse_json, read_text
@@ -92,6 +92,8 @@ def _read(photos: Any, how: Collection) -> Listing:
 
 def _read_path(path: str, how: Collection) -> Listing:
     name = path.lower()
+    if isinstance(part := locate(path), Part) and os.path.isfile(part.file):
+        return Listing([path])
     if is_list(path):
         listing = records.read_csv(path, how.path_column)
     elif not (name.endswith(TABLES) and os.path.isfile(path)):
@@ -114,7 +116,7 @@ def _read_path(path: str, how: Collection) -> Listing:
 def _annotated(found: detection.Annotated, how: Collection) -> Listing:
     _refuse_path_column(how)
     names = sorted(found.boxes, key=natural_key)
-    photos = found.by_photo(Tree(), names)
+    photos = found.by_photo(Tree(), names).with_folder_columns(label=False)
     return found.by_box(names, photos) if how.boxes else photos
 
 

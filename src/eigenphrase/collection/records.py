@@ -1,5 +1,6 @@
 """Tables of photos with their other columns: CSV, JSON Lines, Parquet, and data frames and sets in memory."""
 
+import functools
 import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
@@ -197,11 +198,12 @@ def _from_arrow(table: "ArrowTable", name: str, path_column: str | None, on_disk
     rows = range(table.rows)
     if on_disk:
         return Listing([f"{name}#{chosen}[{row}]" for row in rows], typed(values))
-
-    def read(row: int) -> bytes:
-        return cell_content(table.cell(chosen, row), "")
-
+    read = functools.partial(_cell, table, chosen)
     return Listing([f"#{row}" for row in rows], typed(values), (), [Fetched(read, row) for row in rows])
+
+
+def _cell(table: "ArrowTable", column: str, row: int) -> bytes:
+    return cell_content(table.cell(column, row), "")
 
 
 def _with_names(values: dict[str, list[Any]], classes: Mapping[str, Sequence[str]]) -> dict[str, list[Any]]:
