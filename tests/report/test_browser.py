@@ -140,7 +140,7 @@ def test_the_scatter_places_photos_by_the_two_chosen_phrases(visit, photos):
 def test_the_keyboard_opens_a_photo_steps_to_the_next_and_comes_back(visit, photos):
     result = planted.description(photos)
     page = visit(result)
-    for key in "Tab", "Enter", "ArrowRight":
+    for key in "Tab", "Tab", "Enter", "ArrowRight":
         page.keyboard.press(key)
     second_lowest = np.argsort(result.scores[:, 0])[1]
     assert_shows(page.locator("dialog .inspector"), result, second_lowest)
@@ -160,7 +160,53 @@ def test_the_scatter_is_one_tab_stop_and_the_arrow_keys_move_in_it(visit, photos
         assert row_of(page.locator(":focus"), result) == end(result.scores[:, axis])
     assert_shows(page.locator(".explorer .inspector"), result, result.scores[:, 1].argmin())
     page.keyboard.press("Tab")
-    assert page.locator("#strays :focus").count() == 1
+    assert page.locator(".explorer .copy:focus").count() == 1
+
+
+def test_the_arrows_go_round_the_photos_own_group(visit, photos):
+    result = planted.description(photos)
+    page = visit(result)
+    page.locator(".strip").first.get_by_role("button").last.click()
+    page.keyboard.press("ArrowRight")
+    assert page.inner_text("dialog .name") == result.paths[result.scores[:, 0].argmin()]
+
+
+def test_a_double_click_leaves_the_photo_open_and_back_closes_it(visit, photos):
+    page = visit(planted.description(photos))
+    address = page.url
+    page.locator(".strip button").last.dblclick()
+    assert page.locator("dialog").is_visible()
+    page.go_back()
+    page.locator("dialog").wait_for(state="hidden")
+    assert page.url == address
+
+
+def test_an_open_photos_path_can_be_copied(visit, photos):
+    page = visit(planted.description(photos), permissions=["clipboard-read", "clipboard-write"])
+    page.locator(".strip button").first.click()
+    page.locator("dialog .copy").click()
+    page.get_by_text("Copied").wait_for()
+    assert page.evaluate("navigator.clipboard.readText()") == page.inner_text("dialog .name")
+
+
+def on_screen(element):
+    box, screen = element.bounding_box(), element.page.viewport_size
+    return all(0 <= box[at] <= screen[size] - box[size] for at, size in (("x", "width"), ("y", "height")))
+
+
+def test_on_a_phone_the_scatters_focus_stays_on_screen_and_a_photo_opens_with_its_radar(visit, photos):
+    page = visit(planted.description(photos), viewport={"width": 375, "height": 320})
+    page.get_by_label("Dots only").press("Tab")
+    for key in ["ArrowDown"] * 12 + ["ArrowUp"] * 12:
+        page.keyboard.press(key)
+        assert on_screen(page.locator(":focus"))
+    page.keyboard.press("Enter")
+    assert page.locator("dialog .radar").is_visible()
+
+
+def test_on_a_phone_the_whole_timeline_is_on_screen(visit, photos):
+    page = visit(planted.timeline(photos), viewport={"width": 375, "height": 700})
+    assert [on_screen(bar) for bar in page.locator(".timeline rect[rx]").all()] == [True] * 4
 
 
 def test_the_tree_opens_level_by_level_and_shows_photos_without_scripts(visit, photos):

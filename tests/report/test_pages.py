@@ -5,6 +5,7 @@ import io
 import os
 import re
 from dataclasses import replace
+from datetime import datetime, timedelta
 
 import numpy as np
 import pytest
@@ -13,7 +14,9 @@ from PIL import Image
 from eigenphrase.errors import InputError
 from eigenphrase.media.region import Region
 from eigenphrase.report import album
+from eigenphrase.report.templating import short_names
 from eigenphrase.results.base import Result
+from eigenphrase.watching.events import Event
 from tests.report import planted
 
 every_kind = pytest.mark.parametrize("kind", planted.KINDS)
@@ -69,9 +72,76 @@ def test_a_histogram_turns_from_red_to_blue_at_the_mean(photos, html):
     assert bars == [("negative", "1.0"), ("positive", "0.345"), ("positive", "0.04")]
 
 
-def test_the_strays_are_the_photos_that_fit_least(photos, html):
+def test_strays_have_a_cut_off_and_no_theme_in_their_captions(photos, html):
     result = planted.description(photos)
-    assert list(map(row_of, names(section(html(result), "strays")))) == list(np.argsort(result.fit)[:10])
+    assert 'id="strays"' not in html(result)
+    fit = np.concatenate([np.arange(-20.0, -8), result.fit[12:]])
+    strays = section(html(replace(result, fit=fit)), "strays")
+    assert list(map(row_of, names(strays))) == list(range(12))
+    assert set(re.findall('data-caption="([^"]*)"', strays)) == {"unlike the other photos"}
+
+
+def test_a_phrase_comes_with_its_share_of_the_photos_and_says_who_chose_it(photos, html):
+    result = planted.description(photos, k=2)
+    axes = replace(result.axes[0], share=0.25), replace(result.axes[1], kind="measured")
+    text = " ".join(re.sub("<[^>]*>", "", section(html(replace(result, axes=axes)), "axes")).split())
+    assert "A model chose these phrases" in text
+    assert "word 0 25% of the photos accounts for 10.0% of the variety" in text
+    assert "word 1 measured a matter of degree" in text
+
+
+def test_a_group_that_is_cut_short_keeps_its_least_typical_photos(tmp_path, html):
+    many = planted.listed([f"{row}.png" for row in range(3000)], tmp_path)
+    shown = set(map(row_of, names(html(planted.clustering(many, parts=2, depth=1)))))
+    assert shown == {*range(250), *range(1250, 1750), *range(2750, 3000)}
+
+
+def test_one_mistake_in_hundreds_has_a_picture_and_is_not_rounded_to_100_percent(tmp_path, html):
+    text = html(planted.states(planted.listed([f"{row}.png" for row in range(900)], tmp_path)))
+    assert "99% right on examples held out" in text
+    assert names(section(text, "confusions")) == ["0.png"]
+
+
+def test_the_least_certain_answers_are_listed(photos, html):
+    result = planted.classification(photos)
+    rows = list(map(row_of, names(section(html(result), "least-certain"))))
+    assert list(result.confidence[rows]) == sorted(result.confidence[result.familiar])[:10]
+
+
+def test_a_long_file_name_keeps_the_part_that_differs():
+    for pattern in "{}" + "x" * 60, "x" * 60 + "{}", "x" * 40 + "{}" + "y" * 40:
+        short = short_names([f"folder/{pattern.format(n)}.jpg" for n in (17, 18, 250)])
+        assert all(str(n) in name and len(name) <= 30 for n, name in zip((17, 18, 250), short, strict=True))
+
+
+def test_a_dated_time_lapse_is_told_by_the_clock(photos, html):
+    result, start = planted.timeline(photos, count=2), datetime(2024, 6, 20, 6)
+    events = tuple(
+        replace(event, time=54000.0 * n, taken=start + timedelta(hours=15 * n))
+        for n, event in enumerate(result.events)
+    )
+    text = html(replace(result, events=events, duration=72000.0))
+    assert re.findall('"when">([^<]*)', text) == ["2024-06-20 06:00:00", "2024-06-20 21:00:00"]
+    assert re.findall('"time [^>]*>([^<]*)', text)[-2:] == ["21:00", "21 Jun"]
+
+
+def test_events_whose_pictures_were_not_kept_are_counted(photos, html):
+    result = planted.timeline(photos)
+    events = (*(replace(event, before=None, after=None) for event in result.events[:3]), result.events[3])
+    assert "No pictures for 3 events" in html(replace(result, events=events))
+
+
+def test_each_zone_has_its_own_rows_and_shares_and_offline_is_grey(photos, html):
+    events = (
+        Event(0, 0.0, None, "open", 0.9, "starts as open", zone="door"),
+        Event(0, 0.0, None, "open", 0.9, "starts as open", zone="gate"),
+        Event(5, 5.0, "open", "offline", 1.0, "open → offline", zone="gate", lost=True),
+    )
+    ends = {"door": (20.0, 20), "gate": (20.0, 20)}
+    text = html(replace(planted.timeline(photos), events=events, ends=ends))
+    assert "<h1>1 change</h1>" in text and "<h3>gate: open → offline</h3>" in text
+    assert re.findall(r'"figure">[^·]*· ([^<]*)', section(text, "spent")) == ["100%", "75%", "25%"]
+    assert 'fill="#999999"><title>gate: offline' in text
 
 
 @pytest.mark.parametrize("count", [1, 2, 11])

@@ -3,7 +3,6 @@
 import base64
 import io
 import math
-import os
 from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import dataclass, replace
 
@@ -20,7 +19,7 @@ from eigenphrase.progress import track
 MOST_PHOTOS = 1000
 """How many photos a page lays out, apart from a few that illustrate each heading."""
 MOST_BYTES = 9_000_000
-"""Of a page's thumbnails. Base64 adds a third."""
+"""The size of all of a page's thumbnails, before Base64 makes them a third larger."""
 
 
 @dataclass(frozen=True)
@@ -32,10 +31,6 @@ class Photo:
     badge: str = ""
     """A few characters to print under it."""
     scores: tuple[float, ...] = ()
-
-    @property
-    def file_name(self) -> str:
-        return os.path.basename(self.name)
 
 
 @dataclass(frozen=True)

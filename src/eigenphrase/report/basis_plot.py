@@ -1,4 +1,7 @@
-"""The Basis Vector Metric's picture, as SVG: examples, and basis vectors before and after training."""
+"""The Basis Vector Metric's picture, as SVG: examples, and basis vectors before and after training.
+
+It is drawn without a plotting library, for the reasons in docs/figures/reports.md.
+"""
 
 import math
 import os
@@ -108,7 +111,8 @@ def _trained(x: float, y: float, colour: str = "#999") -> str:
 def _colour(state: int) -> str:
     if state < len(_COLOURS):
         return _COLOURS[state]
-    return f"hsl({state * 180 * (3 - math.sqrt(5)) % 360:.0f}, 60%, 45%)"  # the golden angle
+    # Hues that are a golden angle apart stay well spread, however many there are.
+    return f"hsl({state * 180 * (3 - math.sqrt(5)) % 360:.0f}, 60%, 45%)"
 
 
 def _text(x: float, y: float, text: str, attributes: str = "") -> str:

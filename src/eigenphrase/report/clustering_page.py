@@ -6,6 +6,7 @@ from collections import deque
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
+from eigenphrase.arrays import Indices
 from eigenphrase.report.album import Album, Photo, fair_shares
 from eigenphrase.report.layout import MOST_ROWS, ROW_PHOTOS, Heading, Page, Row, Summary
 from eigenphrase.report.templating import render
@@ -24,7 +25,9 @@ class _Node:
     preview: list[Photo]
     axes: list[tuple[str, list[Photo]]]
     photos: list[Photo]
-    """Of a group whose parts are not shown."""
+    """The most typical ones, of a group whose subgroups are not shown."""
+    least_typical: list[Photo]
+    """Of such a group, if it is too large to show whole. They are the likeliest to be misplaced."""
     parts: list[_Node]
 
 
@@ -39,19 +42,21 @@ def page(result: Clustering, album: Album) -> Page:
             illustrated.add(cluster)
 
     def node(cluster: Cluster) -> _Node:
-        def typical(count: int) -> list[Photo]:
-            photos = album.rows(result.embeddings, cluster.rows[:count])
-            return [replace(photo, caption=cluster.label) for photo in photos]
+        def members(rows: Indices) -> list[Photo]:
+            return [replace(photo, caption=cluster.label) for photo in album.rows(result.embeddings, rows)]
 
         def highest(paths: tuple[str, ...], phrase: str) -> list[Photo]:
             photos = album.paths(result.embeddings, paths[:_AXIS_PHOTOS] if cluster in illustrated else ())
             return [replace(photo, caption=f"{cluster.label}: {phrase}") for photo in photos]
 
+        share = shares.get(cluster, 0)
+        least = share // 2 if share < cluster.images else 0
         return _Node(
             cluster,
-            typical(_PREVIEW),
+            members(cluster.rows[:_PREVIEW]),
             [(axis.phrase, highest(axis.high, axis.phrase)) for axis in cluster.axes],
-            typical(shares.get(cluster, 0)),
+            members(cluster.rows[: share - least]),
+            members(cluster.rows[::-1][:least]),
             [node(part) for part in cluster.clusters if part in shown],
         )
 

@@ -14,20 +14,21 @@ from eigenphrase.arrays import Indices, Vector
 from eigenphrase.report.album import MOST_PHOTOS, Album, Photo
 from eigenphrase.report.layout import MOST_ROWS, ROW_PHOTOS, Heading, Page, Row, Summary
 from eigenphrase.report.radar import radar_svg
-from eigenphrase.report.templating import render, signed
-from eigenphrase.report.terminal import counted
+from eigenphrase.report.templating import render, signed, variety
+from eigenphrase.report.terminal import counted, rate
 
 if TYPE_CHECKING:
-    from eigenphrase.results.description import Axis, Description
+    from eigenphrase.results.description import Axis, Description, UnnamedAxis
 
 _LOWEST, _QUANTILES, _HIGHEST = 3, (0.25, 0.5, 0.75), 4
-_STRAYS = 10
+_MOST_STRAYS, _STRAY_DEVIATIONS = 50, 4
+_UNNAMED_END = 5
 _BINS, _FARTHEST = 36, 6
 
 
 @dataclass(frozen=True)
 class _Strip:
-    axis: Axis
+    axis: Axis | UnnamedAxis
     photos: list[Photo]
     bars: list[float]
     """The histogram's heights, from 0 to 1."""
@@ -35,13 +36,16 @@ class _Strip:
 
 def page(result: Description, album: Album) -> Page:
     photos: dict[int, Photo] = {}
+    stray_rows = _strays(result.fit)
+    is_stray = set(stray_rows.tolist())
 
     def placed(rows: Iterable[int]) -> list[Photo]:
         wanted = [int(row) for row in rows]
         new = [row for row in wanted if row not in photos]
         for row, photo in zip(new, album.rows(result.embeddings, new), strict=True):
             scores = result.scores[row]
-            photos[row] = replace(photo, caption=result.caption(scores), scores=tuple(scores.tolist()))
+            caption = "unlike the other photos" if row in is_stray else result.caption(scores)
+            photos[row] = replace(photo, caption=caption, scores=tuple(scores.tolist()))
         return [photos[row] for row in wanted]
 
     low = max(math.floor(result.scores.min(initial=-1)), -_FARTHEST)
@@ -54,7 +58,11 @@ def page(result: Description, album: Album) -> Page:
         )
         for place, (axis, scores) in enumerate(zip(result.axes, result.scores.T, strict=True))
     ]
-    strays = placed(np.argsort(result.fit, kind="stable")[: min(_STRAYS, result.images // 4)])
+    unnamed = [
+        _Strip(axis, placed(order[:_UNNAMED_END]) + placed(order[_UNNAMED_END:][-_UNNAMED_END:]), [])
+        for axis, order in zip(result.unnamed, np.argsort(result.unnamed_scores.T), strict=True)
+    ]
+    strays = placed(stray_rows[:_MOST_STRAYS])
     others = np.setdiff1d(np.arange(result.images), list(photos), assume_unique=True)
     placed(np.sort(np.random.default_rng(0).permutation(others)[: max(MOST_PHOTOS - len(photos), 0)]))
 
@@ -65,7 +73,9 @@ def page(result: Description, album: Album) -> Page:
         strips=strips,
         low=low,
         high=high,
+        unnamed=unnamed,
         strays=strays,
+        stray_count=len(stray_rows),
         photos=list(photos.values()),
         radar=radar,
     )
@@ -73,12 +83,11 @@ def page(result: Description, album: Album) -> Page:
 
 
 def summary(result: Description, album: Album) -> Summary:
-    largest = max((axis.explained_variance for axis in result.axes), default=0)
     rows = [
         Row(
             axis.phrase + (f" ↔ {axis.opposite}" if axis.opposite else ""),
-            f"{axis.explained_variance:.1%} of the variance",
-            axis.explained_variance / (largest or 1),
+            variety(axis.explained_variance) if axis.share is None else f"{rate(axis.share)} of the photos",
+            axis.share,
             album.paths(result.embeddings, axis.high[:ROW_PHOTOS]),
         )
         for axis in result.axes[:MOST_ROWS]
@@ -89,14 +98,20 @@ def summary(result: Description, album: Album) -> Summary:
 def _heading(result: Description) -> Heading:
     size = counted(result.images, "photo")
     facts = [f"a sample of {size} from {result.found:,}" if result.found > result.images else size]
-    if result.axes:
-        explained = sum(axis.explained_variance for axis in result.axes)
-        facts.append(f"{explained:.0%} of the variance in {counted(len(result.axes), 'phrase')}")
     if not result.subjects:
         return Heading("describe", result.theme, facts)
     facts.append("mainly " + ", ".join(f"{subject} {share:.0%}" for subject, share in result.subjects))
     notice = "These photos have no one theme: “eigenphrase cluster” describes them group by group."
     return Heading("describe", result.theme, facts, notice)
+
+
+def _strays(fit: Vector) -> Indices:
+    """The rows whose fit is far below the median, the worst first. A clean set has none."""
+    deviation = 1.4826 * np.median(
+        np.abs(fit - np.median(fit))
+    )  # a standard deviation that strays leave alone
+    rows = np.flatnonzero(fit < np.median(fit) - _STRAY_DEVIATIONS * deviation)
+    return rows[np.argsort(fit[rows], kind="stable")]
 
 
 def _low_to_high(scores: Vector) -> Indices:
@@ -110,6 +125,6 @@ def _low_to_high(scores: Vector) -> Indices:
 
 
 def _histogram(scores: Vector, low: int, high: int) -> list[float]:
-    """Zero falls between two bars. A bar with one photo stays visible beside one with thousands."""
+    """Bar heights from 0 to 1. No bar straddles zero, and one that holds any photo is tall enough to see."""
     counts, _ = np.histogram(np.clip(scores, low, high), _BINS - _BINS % (high - low), (low, high))
     return [max(count / counts.max(), 0.04) if count else 0.0 for count in counts.tolist()]

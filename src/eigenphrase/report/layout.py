@@ -10,7 +10,7 @@ from eigenphrase.encoders.embeddings import Skipped
 from eigenphrase.report.album import Album, Photo
 
 MOST_ROWS = 12
-"""Of a summary."""
+"""How many rows a notebook shows."""
 ROW_PHOTOS = 5
 
 

@@ -1,13 +1,10 @@
 """A result as one HTML file that opens offline, or as a table in a notebook."""
 
-import base64
-import hashlib
-
 from eigenphrase.files import StrPath
 from eigenphrase.outputs import check_output, write_output
 from eigenphrase.report.album import Album
 from eigenphrase.report.layout import Views
-from eigenphrase.report.templating import render, verbatim
+from eigenphrase.report.templating import render, script_digest, verbatim
 
 _NOTEBOOK_PIXELS = 128
 
@@ -16,14 +13,14 @@ def write_report(result: object, views: Views, path: StrPath) -> None:
     check_output(path, "report")
     album = Album()
     page = views.page(result, album)
-    script = verbatim("report.js")
+    script = verbatim("dialog.js", "report.js")
     html = render(
         "page.html",
         page=page,
         thumbnails=album.thumbnails(480 if len(album) <= 100 else 320 if len(album) <= 300 else 224),
         stylesheet=verbatim("report.css"),
         script=script,
-        script_digest=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        script_digest=script_digest(script),
     )
     with write_output(path, "report") as temporary:
         temporary.write_bytes(html.encode())

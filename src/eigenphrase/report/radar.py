@@ -1,4 +1,7 @@
-"""One photo's scores as a radar plot (Textual-PCA, Fig. 5)."""
+"""One photo's scores as a radar plot (Textual-PCA, Fig. 5).
+
+It is drawn without a plotting library, for the reasons in docs/figures/reports.md.
+"""
 
 import math
 import textwrap
@@ -10,6 +13,7 @@ from eigenphrase.report.templating import render
 _RINGS = 3
 """One for each standard deviation; a larger score stops at the rim."""
 _LINE, _LETTER, _LABEL_LETTERS = 15, 7.4, 13
+"""The height of a line and the width of a letter in pixels, and the letters in a line of a label."""
 _LEAST_RADIUS, _RADIUS_PER_SPOKE, _GAP = 100, 11, 10
 
 

@@ -12,14 +12,14 @@ from eigenphrase.arrays import Indices, Vector
 from eigenphrase.report.album import Album, Photo, fair_shares
 from eigenphrase.report.layout import MOST_ROWS, ROW_PHOTOS, Heading, Page, Row, Summary
 from eigenphrase.report.templating import render
-from eigenphrase.report.terminal import counted, percent
-from eigenphrase.states.model import StateModel
+from eigenphrase.report.terminal import counted, percent, rate
+from eigenphrase.states.model import Confusion, StateModel
 
 if TYPE_CHECKING:
     from eigenphrase.results.classification import Classification
 
 MOST_STATES = 200
-_MOST_SINGLED_OUT = 50
+_MOST_SINGLED_OUT, _LEAST_CERTAIN, _MOST_CONFUSIONS, _CONFUSED_PHOTOS = 50, 10, 10, 10
 _UNKNOWN = "(unknown)"
 
 
@@ -36,13 +36,18 @@ def classification_page(result: Classification, album: Album) -> Page:
         found = album.rows(result.photos, rows, result.learned.region)
         return [_with_answer(photo, result, row) for photo, row in zip(found, rows.tolist(), strict=True)]
 
-    groups = _classified(result)
+    groups, known = _classified(result), np.flatnonzero(result.familiar)
+    unsure = known[np.argsort(result.confidence[known], kind="stable")[:_LEAST_CERTAIN]]
     body = render(
         "classification.html",
         result=result,
         groups=groups,
         galleries=_galleries(groups, photos),
         absent=[state for state, count in result.counts.items() if state is not None and not count],
+        least_certain=[
+            replace(photo, badge=f"{result[row].state} {photo.badge}")
+            for photo, row in zip(photos(unsure), unsure.tolist(), strict=True)
+        ],
         to_label=photos(result.to_label[:_MOST_SINGLED_OUT]),
     )
     return Page(_classification_heading(result), body, result.photos.skipped)
@@ -67,6 +72,12 @@ def states_page(learned: StateModel, album: Album) -> Page:
         found = album.rows(learned.examples, rows, learned.region)
         return [_as_held_out(photo, learned, row) for photo, row in zip(found, rows.tolist(), strict=True)]
 
+    def mistaken(confusion: Confusion) -> list[Photo]:
+        label, guess = map(learned.states.index, (confusion.state, confusion.taken_for))
+        return photos(
+            np.flatnonzero((learned.labels == label) & (learned.held_out == guess))[:_CONFUSED_PHOTOS]
+        )
+
     groups, suspects = _labelled(learned), learned.suspects
     body = render(
         "states.html",
@@ -74,6 +85,7 @@ def states_page(learned: StateModel, album: Album) -> Page:
         groups=groups,
         galleries=_galleries(groups, photos),
         suspects=photos(np.array([one.row for one in suspects[:_MOST_SINGLED_OUT]], np.intp)),
+        confusions=[(one, mistaken(one)) for one in learned.confusions[:_MOST_CONFUSIONS]],
         suspect_count=len(suspects),
     )
     return Page(_states_heading(learned), body, learned.examples.skipped)
@@ -104,7 +116,7 @@ def _labelled(learned: StateModel) -> list[_Group]:
     support = np.where(learned.held_out == learned.labels, 1, -1) * learned.held_out_confidence
     rows = _by_label(learned.labels, support, len(learned.states))
     return [
-        _Group(state, group, "" if recall is None else f"{recall:.0%} right when held out")
+        _Group(state, group, "" if recall is None else f"{rate(recall)} right when held out")
         for (state, recall), group in zip(learned.recalls.items(), rows, strict=True)
     ]
 
@@ -157,7 +169,7 @@ def _provenance(learned: StateModel) -> list[str]:
     facts = [
         learned.object,
         f"learnt from {counted(len(learned.examples), 'example')}",
-        None if learned.accuracy is None else f"cross-validated accuracy {learned.accuracy:.0%}",
+        None if learned.accuracy is None else f"{rate(learned.accuracy)} right on examples held out",
         learned.region and f"region {learned.region}",
     ]
     return [fact for fact in facts if fact]

@@ -20,6 +20,11 @@ def percent(confidence: float) -> str:
     return f"{min(confidence, 0.99):.0%}"  # rounding must not claim certainty
 
 
+def rate(share: float) -> str:
+    """A share in percent. Only none is "0%" and only all is "100%"."""
+    return "<1%" if 0 < share <= 0.005 else f"{min(share, 0.99) if share < 1 else 1:.0%}"
+
+
 def counted(count: int, noun: str) -> str:
     return f"{count:,} {noun}{'' if count == 1 else 's'}"
 

@@ -1,5 +1,3 @@
-"use strict";
-
 const scoresOf = (photo) => photo.dataset.scores.split(" ").map(Number);
 const signed = (score) => (score <= -0.05 ? "−" : score >= 0.05 ? "+" : "") + Math.abs(score).toFixed(1);
 
@@ -14,7 +12,7 @@ function inspect(inspector, photo) {
   if (radar) moveRadar(radar, scoresOf(photo));
 }
 
-// The plot is drawn by radar.py. This only slides each point along its spoke.
+// radar.py draws the plot once for the page. This moves each of its points to another photo's score.
 function moveRadar(radar, scores) {
   const rims = radar.querySelectorAll(".web line");
   const spokes = [...radar.querySelectorAll(".spoke")];
@@ -35,33 +33,35 @@ function moveRadar(radar, scores) {
   radar.setAttribute("aria-label", spoken.join(", "));
 }
 
+// Returns the function that opens a photo. The arrows then go round the photos of its own group.
 function startViewer(dialog) {
-  const photos = [...document.querySelectorAll(".gallery button")];
-  let current;
+  const open = startDialog(dialog);
+  let group, current;
   const show = (photo) => inspect(dialog, (current = photo));
-  const step = (by) => {
-    const visible = photos.filter((photo) => !photo.closest("details:not([open])"));
-    show(visible.at((visible.indexOf(current) + by) % visible.length));
+  const step = (by) => show(group.at((group.indexOf(current) + by) % group.length));
+  const view = (photo) => {
+    const whole = photo.closest(".folded") ?? photo.closest(".gallery");
+    group = whole ? [...whole.querySelectorAll("button")] : [photo];
+    for (const arrow of dialog.querySelectorAll("[data-step]")) arrow.hidden = group.length < 2;
+    show(photo);
+    open();
   };
-  for (const photo of photos) {
+  for (const photo of document.querySelectorAll(".gallery button")) {
     photo.title = photo.getAttribute("aria-label");
-    photo.addEventListener("click", () => {
-      show(photo);
-      dialog.showModal();
-      dialog.querySelector(".close").focus();
-    });
+    photo.addEventListener("click", () => view(photo));
   }
-  dialog.addEventListener("click", ({ target }) => {
-    if (target.dataset.step) step(Number(target.dataset.step));
-    else if (target === dialog || target.matches(".close")) dialog.close();
+  dialog.addEventListener("click", ({ target }) => target.dataset.step && step(Number(target.dataset.step)));
+  dialog.addEventListener("keydown", ({ key, altKey }) => {
+    if (!altKey && (key === "ArrowLeft" || key === "ArrowRight")) step(key === "ArrowLeft" ? -1 : 1);
   });
-  dialog.addEventListener("keydown", ({ key }) => {
-    if (key === "ArrowLeft" || key === "ArrowRight") step(key === "ArrowLeft" ? -1 : 1);
+  dialog.addEventListener("close", () => {
+    current.closest("details")?.setAttribute("open", "");
+    current.focus();
   });
-  dialog.addEventListener("close", () => current.focus());
+  return view;
 }
 
-function startScatter(explorer) {
+function startScatter(explorer, view) {
   explorer.hidden = false;
   const plot = explorer.querySelector(".plot");
   const field = plot.querySelector(".field");
@@ -97,7 +97,7 @@ function startScatter(explorer) {
     const room = tile * (points.length > 150 ? 1.05 : 0.55); // a few photos may overlap
     const remoteness = ({ scores }) => Math.hypot(scores[across], scores[up]);
     const pictured = [];
-    // The outermost photos claim room first. One that would cover another becomes a dot.
+    // Photos are placed from the outermost inwards, and one that would cover another is drawn as a dot.
     for (const point of [...points].sort((a, b) => remoteness(b) - remoteness(a))) {
       const [left, top] = [toX(point.scores[across]), 1 - toY(point.scores[up])];
       [point.x, point.y] = [left * width, top * height];
@@ -123,11 +123,14 @@ function startScatter(explorer) {
     const best = points.reduce((best, point) => (cost(point) < cost(best) ? point : best), chosen);
     choose(best);
     best.photo.focus({ preventScroll: true });
+    best.photo.scrollIntoView({ block: "nearest" });
   }
 
   plot.addEventListener("click", ({ target, clientX, clientY }) => {
     const { left, top } = field.getBoundingClientRect();
     moveTo(({ photo, x, y }) => (photo === target ? -1 : Math.hypot(left + x - clientX, top + y - clientY)));
+    // A narrow screen has no room for the radar plot beside the scatter.
+    if (!explorer.querySelector(".radar").getClientRects().length) view(chosen.photo);
   });
   plot.addEventListener("keydown", (event) => {
     const direction = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] }[event.key];
@@ -146,5 +149,5 @@ function startScatter(explorer) {
   new ResizeObserver(arrange).observe(field);
 }
 
-startViewer(document.querySelector("dialog"));
-document.querySelectorAll(".explorer").forEach(startScatter);
+const view = startViewer(document.querySelector("dialog"));
+for (const explorer of document.querySelectorAll(".explorer")) startScatter(explorer, view);
