@@ -142,7 +142,7 @@ def _yolo_boxes(
     numbered = (
         listed.items() if isinstance(listed, dict) else enumerate(listed if isinstance(listed, list) else ())
     )
-    names = {str(number): str(name) for number, name in numbered}
+    names = {str(number): str(name) for number, name in numbered if name is not None}
     boxes: dict[str, list[Annotation]] = {}
     for photo in photos:
         beside = f"{os.path.splitext(photo)[0]}.txt"

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 
 from eigenphrase.arrays import Rows, chunks
-from eigenphrase.collection.columns import Column, Columns, beside, stack, text_column
+from eigenphrase.collection.columns import Column, Columns, as_text, beside, stack, text_column
 from eigenphrase.collection.folder_names import folder_columns
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.protocol import Backbone
@@ -113,7 +113,11 @@ def write_table(embeddings: Embeddings, folder: str, sink: Any) -> None:
 
 
 def _storable(column: Column) -> Column:
-    return text_column(list(map(_unicode, column.tolist()))) if column.dtype.kind in "OUT" else column
+    return (
+        column
+        if column.dtype.kind in "biuf"
+        else text_column([_unicode(as_text(c)) for c in column.tolist()])
+    )
 
 
 def _unicode(text: str) -> str:
@@ -187,7 +191,6 @@ def read_shard(path: Path) -> Shard:
         )
         if checksum != int(notes[b"eigenphrase_crc32"]):
             raise ValueError("checksum")
-    pa.default_memory_pool().release_unused()
     backbone, skipped = (
         Backbone(header["model"], header["fingerprint"]),
         [Skipped(*s) for s in header["skipped"]],
@@ -199,12 +202,18 @@ def read_shard(path: Path) -> Shard:
 
 
 def _column(table: Any, name: str) -> Column:
-    read = table.read([name], use_threads=False).flatten().column(name)
-    if read.type != "string":
-        numbers: Column = read.to_numpy()
-        return numbers
-    coded = read.cast("large_string").combine_chunks().dictionary_encode()  # so equal texts are one object
-    return text_column(coded.dictionary.to_pylist())[np.asarray(coded.indices.to_numpy())]
+    """A row group at a time, because Arrow keeps the memory of its biggest read."""
+    parts = []
+    shared: dict[str, str] = {}  # so that equal texts are one object
+    for group in range(table.num_row_groups):
+        cells = table.read_row_group(group, [name], use_threads=False).flatten().column(name)
+        if cells.type == "string":
+            parts.append(text_column([shared.setdefault(text, text) for text in cells.to_pylist()]))
+        elif cells.type == "bool":
+            parts.append(np.array(cells.to_pylist(), bool))
+        else:  # `to_numpy` would import pandas
+            parts.append(np.from_dlpack(cells.combine_chunks()).copy())
+    return np.concatenate(parts) if parts else np.empty(0)
 
 
 def _extents(file: StoredFile, metadata: Any, width: int) -> Iterator[Extent]:
