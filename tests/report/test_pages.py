@@ -122,7 +122,7 @@ def test_a_dated_time_lapse_is_told_by_the_clock(photos, html):
     )
     text = html(replace(result, events=events, duration=72000.0))
     assert re.findall('"when">([^<]*)', text) == ["2024-06-20 06:00:00", "2024-06-20 21:00:00"]
-    assert re.findall('"time [^>]*>([^<]*)', text)[-2:] == ["21:00", "21 Jun"]
+    assert re.findall('"time [^>]*>([^<]*)', text) == ["06:00", "12:00", "18:00", "21 Jun"]
 
 
 def test_events_whose_pictures_were_not_kept_are_counted(photos, html):
