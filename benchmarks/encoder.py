@@ -47,10 +47,11 @@ def setups(folder: Path, work: Path, peers: bool) -> Iterator[tuple[str, Cost]]:
     yield "**eigenphrase**", ours(folder, work)
     if peers:
         yield "eigenphrase, `--precision fp32`", ours(folder, work, "fp32")
+        yield "PyTorch bf16", stock("pytorch_bf16", folder, work)
         stock("export", folder, work)
         yield "ONNX Runtime fp32", stock("onnxruntime", folder, work)
         if importlib.util.find_spec("openvino"):
-            yield "OpenVINO fp32", stock("openvino", folder, work)
+            yield "OpenVINO, its defaults", stock("openvino", folder, work)
 
 
 def twelve_megapixels(photos: list[str], folder: Path, suffix: str, count: int) -> Path:
@@ -58,7 +59,8 @@ def twelve_megapixels(photos: list[str], folder: Path, suffix: str, count: int) 
     pillow_heif.register_heif_opener()
     folder.mkdir()
     noise = np.random.default_rng(0).integers(0, 12, (3000, 4000, 1), np.uint8)
-    options = {"quality": 90} if suffix == "jpg" else {"quality": 40, "enc_params": {"preset": "ultrafast"}}
+    heic = {"quality": 40, "enc_params": {"preset": "ultrafast"}}
+    options = {"jpg": {"quality": 90}, "png": {"compress_level": 1}, "heic": heic}[suffix]
     for number, photo in enumerate(photos[:4]):
         pixels = np.asarray(Image.open(photo).convert("RGB").resize((4000, 3000))).clip(max=243) + noise
         Image.fromarray(pixels).save(first := folder / f"{number}.{suffix}", **options)
@@ -141,7 +143,7 @@ def main() -> None:
 
         print_table(
             ["12 megapixels", "Photos/s", "Of the small-photo rate", "Peak memory"],
-            [large("jpg", 48), large("heic", 16)],
+            [large("jpg", 48), large("heic", 16), large("png", 16)],
         )
 
 

@@ -25,6 +25,16 @@ def pytorch(_: Path):
     return torch.inference_mode()(lambda pixels: model(torch.from_numpy(pixels)).pooler_output.numpy())
 
 
+def pytorch_bf16(graph: Path):
+    import torch
+    from transformers import SiglipVisionModel
+
+    model = SiglipVisionModel.from_pretrained(download_default(), dtype=torch.bfloat16)
+    return torch.inference_mode()(
+        lambda pixels: model(torch.from_numpy(pixels).bfloat16()).pooler_output.float().numpy()
+    )
+
+
 def onnxruntime(graph: Path):
     import onnxruntime
 
@@ -36,7 +46,7 @@ def openvino(graph: Path):
     sys.modules["openvino_telemetry"] = None  # or importing openvino would report to its maker
     import openvino
 
-    model = openvino.Core().compile_model(graph, "CPU", {"INFERENCE_PRECISION_HINT": "f32"})
+    model = openvino.Core().compile_model(graph, "CPU")  # its defaults, which are bf16 where the CPU has it
     return lambda pixels: model(pixels)["pooled"]
 
 

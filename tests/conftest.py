@@ -1,8 +1,12 @@
+import hashlib
 import os
+import shutil
 from dataclasses import dataclass
+from pathlib import Path
 
 import pytest
 
+import eigenphrase
 from eigenphrase.cli import main
 from eigenphrase.demo import draw_houses
 
@@ -11,9 +15,19 @@ os.environ["ORT_DISABLE_TELEMETRY"] = "1"
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_cache(request):
-    """One cache for all tests, apart from the user's and kept between runs, so that reruns are quick."""
+    """One cache for all tests, apart from the user's and kept between runs, so that reruns are quick.
+
+    It starts empty whenever the source that makes pixels or vectors has changed.
+    """
+    package, caches = Path(eigenphrase.__file__).parent, request.config.cache.mkdir("eigenphrase")
+    files = sorted(file for part in ("media", "encoders") for file in (package / part).rglob("*.*"))
+    source = b"".join(file.read_bytes() for file in files if file.suffix in (".py", ".json"))
+    cache = caches / hashlib.sha256(source).hexdigest()[:16]
+    if not cache.exists():
+        shutil.rmtree(caches)
+        cache.mkdir(parents=True)
     with pytest.MonkeyPatch.context() as patch:
-        patch.setenv("EIGENPHRASE_CACHE", str(request.config.cache.mkdir("eigenphrase")))
+        patch.setenv("EIGENPHRASE_CACHE", str(cache))
         yield
 
 

@@ -35,6 +35,10 @@ def test_int8_stays_close_to_transformers(tower, least):
     assert cosines.argmax(axis=1).tolist() == list(range(len(cosines)))
 
 
+def test_the_check_of_the_cpu_passes_the_default_model():
+    assert load_encoder(Model(device="cpu")).precision == "int8"
+
+
 def page_of_text(size):
     sentence = "the harbour bus leaves at noon and calls by every farm on its way to our old mill"
     random, page = np.random.default_rng(size), Image.new("RGB", (448, 448), "white")
@@ -48,7 +52,7 @@ def test_int8_reads_pages_of_text_as_fp32_does(monkeypatch):
     pages = [fast.prepare(page_of_text(size)) for size in (11, 20, 36)]
     vectors = fast.encode_images(pages)
     monkeypatch.setattr("eigenphrase.encoders.onnx.runtime.cached_bytes", lambda name, build: build())
-    assert (vectors * exact.encode_images(pages)).sum(axis=1).min() > 0.98
+    assert (vectors * exact.encode_images(pages)).sum(axis=1).min() > 0.99
 
 
 def test_the_fingerprint_is_the_digest_under_which_the_weights_were_published():

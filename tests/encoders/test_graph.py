@@ -37,17 +37,17 @@ def test_a_huge_token_costs_the_others_no_accuracy(seed):
     assert (np.linalg.norm(product - exact, axis=1) / np.linalg.norm(exact, axis=1)).max() < 0.03
 
 
-def merged(keys, registers=0, units=None):
+def merged(keys, registers=0, importance=1.0):
     """The patches' share in each token that is left, and those tokens' sizes."""
 
     def build(g, x, keys, importance):
         patches = Patches(g, count, registers)
-        if units is not None:
-            patches.spare_lettering(g("Identity", units), [0])
         return [patches.merge(x, keys, importance, budget=0.1), patches.sizes]
 
     count = len(keys)
-    shares, sizes = run(build, x=np.eye(count), keys=keys, importance=np.linspace(1, 1.1, count)[None])
+    shares, sizes = run(
+        build, x=np.eye(count), keys=keys, importance=importance * np.linspace(1, 1.1, count)[None]
+    )
     return shares, sizes[0]
 
 
@@ -70,6 +70,25 @@ def test_a_register_stays_first_and_alone_even_beside_its_twin(seed):
     assert sizes.tolist() == [1] * 4 + [2] * 18
 
 
-def test_patches_of_text_are_not_merged():
+def test_important_tokens_are_not_merged():
     keys = twins(0, apart=0.2)
-    assert [len(merged(keys, units=np.full((40, 1), level))[1]) for level in (0.0, 3.0)] == [20, 40]
+    assert [len(merged(keys, importance=level)[1]) for level in (1.0, 10.0)] == [20, 40]
+
+
+def test_a_token_that_the_probe_calls_salient_is_more_important():
+    x, attention = np.array([[1.0, -1.0], [-1.0, 1.0]]), np.full((3, 2, 2), 0.5)
+    (importance,) = run(
+        lambda g, x, attention: [Patches(g, 2, 0).importance(x, attention, [0.5, -0.5, 0.0])],
+        x=x,
+        attention=attention,
+    )
+    np.testing.assert_allclose(importance, np.exp([[0.75, -0.75]]), rtol=1e-3)
+
+
+@pytest.mark.parametrize("seed", SEEDS)
+def test_the_product_of_bytes_is_nearly_exact(seed):
+    random = np.random.default_rng(seed)
+    weight, bias, x = random.normal(size=(40, 64)), random.normal(size=40), random.integers(256, size=(9, 64))
+    (product,) = run(lambda g, x: [g.linear_of_bytes(g("Cast", x, to=2), weight, bias)], x=x)
+    exact = (x - 128) @ weight.T + bias
+    assert np.linalg.norm(product - exact) < 2e-4 * np.linalg.norm(exact)

@@ -2,7 +2,6 @@ import os
 import shutil
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -61,26 +60,11 @@ def test_threads_follow_the_cores_that_the_process_may_use(tiny_siglip):
 
 
 @pytest.mark.parametrize(
-    ("cosines", "seconds", "chosen"),
-    [
-        ([0.99, 0.99], 1, "int8"),
-        ([0.99, 0.9], 1, "fp32"),
-        ([0.99, np.nan], 1, "fp32"),
-        ([0.99, 0.99], 3, "fp32"),
-    ],
+    ("cosines", "chosen"), [([0.99, 0.99], "int8"), ([0.99, 0.9], "fp32"), ([0.99, np.nan], "fp32")]
 )
-def test_int8_is_chosen_only_where_it_is_right_and_faster(cosines, seconds, chosen, monkeypatch):
-    clock = SimpleNamespace(now=0)
-    monkeypatch.setattr(runtime, "time", SimpleNamespace(perf_counter=lambda: clock.now))
-
-    def path(cost, cosines):
-        def encode(pictures):
-            clock.now += cost
-            return np.array([[cosines[pictures[0]], np.sqrt(1 - cosines[pictures[0]] ** 2)]])
-
-        return encode
-
-    assert runtime.choose_precision(path(2, [1, 1]), path(seconds, cosines), [0, 1]) == chosen
+def test_int8_is_chosen_only_where_it_is_right(cosines, chosen):
+    fast = np.array([[cosine, np.sqrt(1 - cosine**2)] for cosine in cosines])
+    assert runtime.choose_precision(np.array([[1.0, 0.0]] * 2), fast) == chosen
 
 
 def test_the_precision_is_checked_once_and_never_when_stated(tiny_siglip, empty_cache, monkeypatch):

@@ -25,7 +25,7 @@ from eigenphrase.progress import track
 
 T = TypeVar("T")
 # Raise this whenever `decode` gives other pixels for the same file.
-DECODING_VERSION = 1
+DECODING_VERSION = 2
 
 
 @dataclass(frozen=True)

@@ -59,20 +59,29 @@ class Graph:
         """`linear` in 8 bits, with no calibration.
 
         A few channels are far larger than the rest and would take the whole range, so both sides are first
-        turned by one orthogonal matrix, which spreads each such channel over its block. A few tokens are
+        rotated by one orthogonal matrix, which spreads each such channel over its block. A few tokens are
         too, so each token has its own scale unless `x` is `normalised`.
         """
-        turn = _hadamard(math.gcd(weight.shape[1], _BLOCK))
-        x = self.reshape(self("MatMul", self.reshape(x, -1, len(turn)), turn), -1, weight.shape[1])
-        weight = (weight.reshape(-1, len(turn)) @ turn).reshape(weight.shape)
+        rotation = _hadamard(math.gcd(weight.shape[1], _BLOCK))
+        x = self.reshape(self("MatMul", self.reshape(x, -1, len(rotation)), rotation), -1, weight.shape[1])
+        weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(weight.shape)
         if normalised:
             return self("DynamicQuantizeMatMul", x, *_quantised(weight), "", bias)
         highest, lowest = (self(extreme, x, ints(1)) for extreme in ("ReduceMax", "ReduceMin"))
         return self._by_token(x, self("Max", highest, self("Neg", lowest), 1e-12), 128, weight, bias)
 
     def int8_linear_after_gelu(self, x: str, weight: Matrix, bias: Vector) -> str:
-        """Without the turn. GELU is never under -0.17, so nearly all levels go to positive values."""
+        """Without the rotation. GELU is never under -0.17, so nearly all levels go to positive values."""
         return self._by_token(x, self("Max", self("ReduceMax", x, ints(1)), 2.55), 16, weight, bias)
+
+    def linear_of_bytes(self, x: str, weight: Matrix, bias: Matrix) -> str:
+        """`linear` of uint8 `x` less 128. A second product makes up for the rounding of the weights."""
+        coarse, scale = _quantised(weight)
+        products = (
+            self("MatMulIntegerToFloat", x, weights, 1.0, scales, np.array(128, np.uint8))
+            for weights, scales in ((coarse, scale), _quantised(weight - (coarse * scale).T))
+        )
+        return self("Add", self("Add", *products), bias)
 
     def _by_token(self, x: str, highest: str, zero: int, weight: Matrix, bias: Vector) -> str:
         """The product once each token has been scaled to put its `highest` at 255 and its 0 at `zero`."""

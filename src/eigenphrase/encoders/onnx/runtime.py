@@ -1,4 +1,4 @@
-"""The default back end: SigLIP on ONNX Runtime, in int8 where this CPU gets that right and faster."""
+"""The default back end: SigLIP on ONNX Runtime, in int8 where this CPU gets that right."""
 
 import functools
 import hashlib
@@ -7,8 +7,7 @@ import logging
 import os
 import platform
 import threading
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from importlib import metadata
 from pathlib import Path
 from typing import Any, Literal
@@ -19,7 +18,7 @@ from PIL import Image
 from eigenphrase.arrays import Matrix, Pixels, Vector, unit
 from eigenphrase.encoders.hub import download_default
 from eigenphrase.encoders.onnx.checkpoint import Checkpoint
-from eigenphrase.encoders.onnx.shortcuts import MEASURED, NONE
+from eigenphrase.encoders.onnx.shortcuts import NONE, shortcuts_for
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.files import cached_bytes
 from eigenphrase.parallel import cores
@@ -90,7 +89,7 @@ class OnnxEncoder:
         return Checkpoint(self._folder or download_default())
 
     def _file(self, name: str) -> str:
-        return f"models/{self.backbone.fingerprint[:16]}-{GRAPH_VERSION}/{name}"
+        return f"models/{self.backbone.fingerprint[:16]}-{_source_digest()[:12]}/{name}"
 
     def _session(self, tower: Tower) -> Any:
         with self._loading:
@@ -104,7 +103,7 @@ class OnnxEncoder:
 
         if tower == "text":
             return text_graph(self._checkpoint, precision == "int8")
-        shortcuts = MEASURED.get(self.backbone.fingerprint, NONE) if precision == "int8" else NONE
+        shortcuts = shortcuts_for(self.backbone.fingerprint) if precision == "int8" else NONE
         if tower == "patches":
             return patch_graph(self._checkpoint, precision == "int8", shortcuts)
         return image_graph(self._checkpoint, precision == "int8", shortcuts, detail=tower == "detail")
@@ -114,28 +113,24 @@ class OnnxEncoder:
         pixels = [self.prepare(fractal.convert("RGB")) for fractal in fractals]
         log.info("preparing %s for this CPU (once)", self.backbone.name)
         exact, fast = (
-            functools.partial(_run, _start(self._build("image", precision))) for precision in ("fp32", "int8")
+            _run(_start(self._build("image", precision)), pixels) for precision in ("fp32", "int8")
         )
-        return choose_precision(exact, fast, pixels).encode()
+        return choose_precision(exact, fast).encode()
 
 
-def choose_precision(
-    fp32: Callable[[Sequence[Pixels]], Matrix],
-    int8: Callable[[Sequence[Pixels]], Matrix],
-    pixels: list[Pixels],
-) -> str:
-    """The precision to use: int8 if it agrees with fp32 on every picture and at its best is the faster."""
-    vectors, seconds = np.empty((2, len(pixels)), object), np.empty((2, len(pixels)))
-    for picture, one in enumerate(pixels):
-        for path, encode in enumerate((fp32, int8)):  # turn about, so that a busy moment hits both
-            start = time.perf_counter()
-            vectors[path, picture] = encode([one])[0]
-            seconds[path, picture] = time.perf_counter() - start
-    right = all(exact @ fast >= _LEAST_AGREEMENT for exact, fast in vectors.T)
-    if right and seconds[1].min() < seconds[0].min():
+def choose_precision(exact: Matrix, fast: Matrix) -> str:
+    """int8, unless its vectors stray from fp32's. Nothing is timed, so a busy machine chooses the same."""
+    if (np.vecdot(exact, fast) >= _LEAST_AGREEMENT).all():
         return "int8"
-    log.warning("using fp32: int8 is %s on this CPU", "slower" if right else "inaccurate")
+    log.warning("using fp32: int8 is inaccurate on this CPU")
     return "fp32"
+
+
+@functools.cache
+def _source_digest() -> str:
+    """Of the files that decide what a graph is, so that none built from other source is ever run."""
+    files = sorted(path for path in Path(__file__).parent.iterdir() if path.suffix in (".py", ".json"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files if path != Path(__file__))).hexdigest()
 
 
 def _this_cpu() -> str:

@@ -1,40 +1,38 @@
 """Work that an image tower can be spared for nearly the same embedding.
 
-What is safe depends on the weights, so a checkpoint that has not been measured gets none.
+What is safe depends on the weights. scripts/fit_shortcuts.py measures it and writes `FILE`, and a checkpoint
+that has not been measured gets no shortcuts.
 """
 
-from collections.abc import Mapping
+import json
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from importlib import resources
 
-from eigenphrase.encoders.hub import DEFAULT
+FILE = "shortcuts.json"
 
 
 @dataclass(frozen=True)
 class Shortcuts:
-    """Layers, patches and units are numbered from 0."""
+    """Layers and patches are numbered from 0."""
 
-    budgets: Mapping[int, float] = field(default_factory=dict)
-    """What merging a token may cost, after the attention of these layers."""
-    registers: tuple[int, ...] = ()
+    budget: float = 0.0
+    """The most that merging one token may cost."""
+    probes: Mapping[int, Sequence[float]] = field(default_factory=dict)
+    """For each layer that merges: weights, then a bias, from a normalised token to its log saliency."""
+    registers: Sequence[int] = ()
     """Patches whose tokens grow to many times the usual length, whatever the photo. They are never merged."""
-    lettering: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
-    """By layer, feed-forward units that fire on text of some size, and hardly on anything else."""
-    pooling_known: int = 0
-    """From this layer on, the pooling head's attention already tells which tokens it will read."""
-    even: tuple[int, ...] = ()
-    """Layers whose feed-forward units are alike enough in size to be quantised as they are."""
-    sparse: tuple[int, ...] = ()
-    """Layers in which most feed-forward units sleep through a whole photo."""
+    even: Sequence[int] = ()
+    """Layers whose feed-forward units are alike enough in size to be quantised without a rotation."""
+    sparse: Sequence[int] = ()
+    """Layers in which most feed-forward units are inactive over a whole photo."""
 
 
 NONE = Shortcuts()
-MEASURED = {
-    DEFAULT.fingerprint: Shortcuts(
-        budgets={3: 0.17, 4: 0.155, 5: 0.14, 7: 0.095, 9: 0.08},
-        registers=(1, 13, 55, 183),
-        lettering={2: (362, 421, 541, 935, 1003, 1288, 1304, 1507, 1560, 1637, 1699, 2116)},
-        pooling_known=7,
-        even=(1, 2, 3, 4, 5, 6, 7, 11),
-        sparse=(8, 9, 10),
-    )
-}
+
+
+def shortcuts_for(fingerprint: str) -> Shortcuts:
+    fitted = json.loads((resources.files(__package__) / FILE).read_bytes())
+    if fitted.pop("fingerprint") != fingerprint:
+        return NONE
+    return Shortcuts(**fitted | {"probes": {int(layer): probe for layer, probe in fitted["probes"].items()}})

@@ -1,8 +1,8 @@
 """Token merging: fewer tokens in the later layers for nearly the same embedding.
 
 After Bolya et al., "Token Merging: Your ViT But Faster" (2023), with these changes: a token may join any
-other, the cost of losing it is weighted by the attention that it gets, and only cheap tokens go, so that
-a busy photo keeps more of them than a plain one.
+other, the cost of losing it is weighted by its importance, and only cheap tokens go, so that a photo that
+merging would harm gets less of it.
 """
 
 from collections.abc import Sequence
@@ -13,8 +13,8 @@ from eigenphrase.encoders.onnx.graph import Graph, ints
 
 _MOST_AT_ONCE = 35
 _FAR = 1e6
-# How much the activity of the lettering units adds to the care for a token, and for the whole picture.
-_LETTERING_NOISE, _OWN_LETTERING, _ANY_LETTERING = 0.75, 2.0, 6.0
+# The exponent of saliency in a token's importance; attention has the rest.
+_SALIENCY_POWER = 0.75
 
 
 class Patches:
@@ -24,15 +24,22 @@ class Patches:
         self._g, self._registers = g, registers
         self.sizes = g("Identity", np.ones((1, count)))
         """(1, tokens): the number of patches in each."""
-        self._care = self.sizes
 
-    def spare_lettering(self, units: str, lettering: Sequence[int]) -> None:
-        """Patches of text have like keys and get little attention, yet the model reads each of them."""
-        g = self._g
-        activity = g("ReduceSum", g("Relu", g("Gather", units, ints(*lettering), axis=1)), ints(1))
-        text = g("Transpose", g("Relu", g("Sub", activity, _LETTERING_NOISE)))
-        extra = g("Add", g("Mul", text, _OWN_LETTERING), g("Mul", g("ReduceMean", text), _ANY_LETTERING))
-        self._care = g("Mul", self._care, g("Add", extra, 1.0))
+    def importance(self, x: str, attention: str, probe: Sequence[float]) -> str:
+        """(1, tokens): the attention that each token gets, blended with its saliency as `probe` predicts it.
+
+        Saliency is how far the embedding moves when the token does. Attention alone misses tokens such as
+        patches of text, which look alike and get little attention, yet are each read.
+        """
+        g, (*weights, bias) = self._g, probe
+        received = g("ReduceMean", g("MatMul", self.sizes, attention), ints(0), keepdims=0)
+        normalised = g("LayerNormalization", x, np.ones(len(weights)))
+        saliency = g("Exp", g("Gemm", np.array([weights]), normalised, np.array([bias]), transB=1))
+        return g(
+            "Mul",
+            g("Pow", received, 1 - _SALIENCY_POWER),
+            g("Pow", g("Mul", saliency, self.sizes), _SALIENCY_POWER),
+        )
 
     def merge(self, x: str, keys: str, importance: str, budget: float) -> str:
         """Tokens `x` once those that cost less than `budget` are merged.
@@ -40,7 +47,6 @@ class Patches:
         `importance` is (1, tokens); tokens are alike when their (tokens, d) `keys` are.
         """
         g, distance = self._g, self._distances(keys)
-        importance = g("Mul", importance, g("Div", self._care, self.sizes))
         # Of two twins only the less important may go, so distances count only towards more important tokens.
         as_column = g("Transpose", importance)
         upwards = g("Where", g("Less", as_column, importance), distance, _FAR)
@@ -48,7 +54,7 @@ class Patches:
         cheapest = g.several(2, "TopK", cost, ints(_MOST_AT_ONCE), largest=0)[0]
         kept = g("Greater", cost, g("Min", g("ReduceMax", cheapest), budget))
         members = g("Hardmax", g("Neg", g("Compress", distance, kept, axis=0)), axis=0)
-        self.sizes, self._care = (g("Gemm", one, members, transB=1) for one in (self.sizes, self._care))
+        self.sizes = g("Gemm", self.sizes, members, transB=1)
         return g("MatMul", g("LpNormalization", g("Mul", members, importance), axis=1, p=1), x)
 
     def _distances(self, keys: str) -> str:

@@ -16,7 +16,7 @@ from eigenphrase.encoders.onnx.shortcuts import NONE, Shortcuts
 from eigenphrase.encoders.onnx.token_merging import Patches
 
 # A feed-forward unit of a sparse layer counts if its input passes this for any token.
-_AWAKE = 0.5
+ACTIVE = 0.5
 # A merged token draws a little less attention than its parts did together.
 _SIZE_POWER = 0.93
 
@@ -35,19 +35,13 @@ def image_graph(
     x = g("Gather", x, ints(*dict.fromkeys([*shortcuts.registers, *range(count)])))
     patches, outputs = Patches(g, count, len(shortcuts.registers)), {}
     for layer in range(shape.layers):
-        is_merged = any(earlier < layer for earlier in shortcuts.budgets)
+        is_merged = any(earlier < layer for earlier in shortcuts.probes)
         x, keys, attention = tower.attend(layer, x, patches.sizes if is_merged else None)
-        if layer in shortcuts.budgets:
-            importance = g("ReduceMean", g("MatMul", patches.sizes, attention), ints(0), keepdims=0)
-            if layer >= shortcuts.pooling_known:
-                read = g("ReduceMean", tower.pooling_attention(x, patches.sizes)[0], ints(0))
-                importance = g("Mul", g("Pow", importance, 0.6), g("Pow", g("Mul", read, float(count)), 0.4))
-            x = patches.merge(x, keys, importance, shortcuts.budgets[layer])
+        if probe := shortcuts.probes.get(layer):
+            x = patches.merge(x, keys, patches.importance(x, attention, probe), shortcuts.budget)
         x, units = tower.feed_forward(
             f"encoder.layers.{layer}", x, layer in shortcuts.even, layer in shortcuts.sparse
         )
-        if layer in shortcuts.lettering:
-            patches.spare_lettering(units, shortcuts.lettering[layer])
         if detail and layer == (2 * shape.layers - 1) // 3:
             active = g("Relu", units)
             mean = g("MatMul", g("Div", patches.sizes, float(count)), active)
@@ -61,9 +55,8 @@ def patch_graph(checkpoint: Checkpoint, int8: bool, shortcuts: Shortcuts = NONE)
     tower = _Tower(g, lambda name: checkpoint.tensor(f"vision_model.{name}"), shape, int8)
     x = _patch_tokens(tower, checkpoint.image_size)[1]
     for layer in range(shape.layers // 2):
-        x = tower.feed_forward(f"encoder.layers.{layer}", tower.attend(layer, x)[0], layer in shortcuts.even)[
-            0
-        ]
+        x = tower.attend(layer, x)[0]
+        x = tower.feed_forward(f"encoder.layers.{layer}", x, layer in shortcuts.even)[0]
     return g.serialise({"patches": x})
 
 
@@ -86,15 +79,17 @@ def _patch_tokens(tower: "_Tower", size: int) -> tuple[int, str]:
     g, kernel = tower.g, tower.tensor("embeddings.patch_embedding.weight")
     patch = kernel.shape[-1]
     side = size // patch
-    pixels = g("Cast", g.input("pixels", np.uint8, (size, size, 3)), to=onnx.TensorProto.FLOAT)
-    pixels = g("Slice", g("Sub", g("Div", pixels, 127.5), 1.0), ints(0, 0), ints(side * patch, side * patch))
+    pixels = g("Slice", g.input("pixels", np.uint8, (size, size, 3)), ints(0, 0), ints(*[side * patch] * 2))
     patches = g("Transpose", g.reshape(pixels, side, patch, side, patch * 3), perm=(0, 2, 1, 3))
-    return side * side, g.linear(
-        g.reshape(patches, side * side, -1),
-        kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1),
-        tower.tensor("embeddings.patch_embedding.bias")
-        + tower.tensor("embeddings.position_embedding.weight"),
+    patches = g.reshape(patches, side * side, -1)
+    weight = kernel.transpose(0, 2, 3, 1).reshape(len(kernel), -1)
+    bias = tower.tensor("embeddings.patch_embedding.bias") + tower.tensor(
+        "embeddings.position_embedding.weight"
     )
+    if tower.int8:  # the model wants pixels from -1 to 1, which is (byte - 128) / 127.5 + 1 / 255
+        return side * side, g.linear_of_bytes(patches, weight / 127.5, bias + weight.sum(axis=1) / 255)
+    scaled = g("Sub", g("Div", g("Cast", patches, to=onnx.TensorProto.FLOAT), 127.5), 1.0)
+    return side * side, g.linear(scaled, weight, bias)
 
 
 @dataclass(frozen=True)
@@ -143,21 +138,21 @@ class _Tower:
     def feed_forward(
         self, name: str, x: str, even: bool = False, sparse: bool = False, norm: str = "layer_norm2"
     ) -> tuple[str, str]:
-        """`x` after the block, and its hidden units: if it is `sparse`, only those that are awake."""
+        """`x` after the block, and its hidden units: if it is `sparse`, only those that are active."""
         g, (weight, bias) = self.g, self.affine(f"{name}.mlp.fc2")
         inputs = self.normalise(f"{name}.{norm}", x)
         hidden = self.linear(inputs, *self.affine(f"{name}.mlp.fc1"), normalised=True)
         if sparse:
-            is_awake = g("Greater", g("ReduceMax", hidden, ints(0), keepdims=0), _AWAKE)
-            awake = g.reshape(g("NonZero", is_awake), -1)
-            units = g("FastGelu", g("Gather", hidden, awake, axis=1))
-            update = g("Add", g("MatMul", units, g("Gather", weight.T, awake)), bias)
+            is_active = g("Greater", g("ReduceMax", hidden, ints(0), keepdims=0), ACTIVE)
+            active = g.reshape(g("NonZero", is_active), -1)
+            units = g("FastGelu", g("Gather", hidden, active, axis=1))
+            update = g("Add", g("MatMul", units, g("Gather", weight.T, active)), bias)
         else:
             units = g("FastGelu", hidden)
             update = (g.int8_linear_after_gelu if even else self.linear)(units, weight, bias)
         return g("Add", x, update), units
 
-    def pooling_attention(self, x: str, sizes: str) -> tuple[str, str]:
+    def _pooling_attention(self, x: str, sizes: str) -> tuple[str, str]:
         """The head's (heads, tokens) attention, and the tokens as it sees them.
 
         Its query is a constant, so it folds into the key weights and no key is ever computed.
@@ -173,7 +168,7 @@ class _Tower:
         """The attention-pooling head. Averaging first leaves one row a head for the value projection."""
         g, heads = self.g, self.shape.heads
         (_, _, to_value), (_, _, value_bias) = self._pooling_projections()
-        averages = g.reshape(g("MatMul", *self.pooling_attention(x, sizes)), heads, 1, -1)
+        averages = g.reshape(g("MatMul", *self._pooling_attention(x, sizes)), heads, 1, -1)
         values = g("MatMul", averages, to_value.reshape(heads, -1, len(to_value)).transpose(0, 2, 1))
         pooled = g.linear(
             g("Add", g.reshape(values, 1, -1), value_bias), *self.affine("head.attention.out_proj")
