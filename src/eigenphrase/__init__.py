@@ -4,11 +4,13 @@ import importlib
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from eigenphrase.api.audit import audit as audit
     from eigenphrase.api.classify import classify as classify
     from eigenphrase.api.cluster import cluster as cluster
     from eigenphrase.api.compare import compare as compare
     from eigenphrase.api.describe import describe as describe
     from eigenphrase.api.embed import embed as embed
+    from eigenphrase.api.explain import explain as explain
     from eigenphrase.api.find import find as find
     from eigenphrase.api.learn import learn as learn
     from eigenphrase.api.paper import PaperOptions as PaperOptions
@@ -19,6 +21,7 @@ if TYPE_CHECKING:
     from eigenphrase.errors import InputError as InputError
     from eigenphrase.media.region import Region as Region
     from eigenphrase.progress import on_progress as on_progress
+    from eigenphrase.results.audit import Audit as Audit
     from eigenphrase.results.classification import Classification as Classification
     from eigenphrase.results.clustering import Cluster as Cluster
     from eigenphrase.results.clustering import Clustering as Clustering
@@ -28,6 +31,8 @@ if TYPE_CHECKING:
     from eigenphrase.results.description import Description as Description
     from eigenphrase.results.description import Placement as Placement
     from eigenphrase.results.description import UnnamedAxis as UnnamedAxis
+    from eigenphrase.results.explanation import Explanation as Explanation
+    from eigenphrase.results.explanation import Slice as Slice
     from eigenphrase.results.matches import Match as Match
     from eigenphrase.results.matches import Matches as Matches
     from eigenphrase.results.states import States as States
@@ -42,6 +47,8 @@ _HOMES = {
     "find": "api.find",
     "cluster": "api.cluster",
     "compare": "api.compare",
+    "audit": "api.audit",
+    "explain": "api.explain",
     "learn": "api.learn",
     "classify": "api.classify",
     "watch": "api.watch",
@@ -56,6 +63,9 @@ _HOMES = {
     "Cluster": "results.clustering",
     "Comparison": "results.comparison",
     "Difference": "results.comparison",
+    "Audit": "results.audit",
+    "Explanation": "results.explanation",
+    "Slice": "results.explanation",
     "States": "results.states",
     "Classification": "results.classification",
     "Timeline": "results.timeline",

@@ -6,8 +6,13 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
+from eigenphrase.api.dataset import NO_MEASUREMENTS, PixelReader, check_test_options, probability
 from eigenphrase.api.describe import MOST_AXES, gather_for_words, read_words
-from eigenphrase.arrays import Indices, Vector
+from eigenphrase.arrays import Indices, Matrix, Vector
+from eigenphrase.auditing.duplicates import find_copies
+from eigenphrase.auditing.groups import find_leaks, list_groups
+from eigenphrase.auditing.thumbnails import Thumbnail
+from eigenphrase.collection.columns import stack
 from eigenphrase.collection.selection import Collection
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import ModelLike
@@ -15,17 +20,20 @@ from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError, check_count
 from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, is_stored, list_sources, read_stored
-from eigenphrase.phrases.bursts import count_copies, find_bursts
+from eigenphrase.phrases.bursts import find_bursts
 from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.differences import EXAMPLES, Finding, Trial, find_differences, plan_trial
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.significance import least_p_value, wordless_test
+from eigenphrase.phrases.technical import quality_scores
 from eigenphrase.phrases.theme import find_theme
-from eigenphrase.results.comparison import Comparison, Difference, Side, Verdict
+from eigenphrase.results.comparison import Comparison, Difference, SharedPair, Side, Verdict
 from eigenphrase.vocabulary.vectors import text_vectors
 
 TESTED = 3000
 """The most photos of a side that are tested."""
+SEARCHED = 50_000
+"""The most stored photos of a side that are searched for copies of the other's."""
 
 
 def compare(
@@ -38,20 +46,17 @@ def compare(
     words: StrPath | Iterable[str] = (),
     model: ModelLike = None,
 ) -> Comparison:
-    """Whether `a` and `b` differ, and up to `k` phrases that are more in each.
+    """Whether `a` and `b` differ, up to `k` phrases that are more in each, and the photos in both.
 
     Sets that do not differ are said to with a chance of at most `alpha`. Near-duplicates count once; they are
     found from the sets' own variety, or else as photos whose cosine is above `same_above`. `words` are terms
     to try beside the vocabulary, or a file of them.
     """
     check_count("k", k, MOST_AXES)
-    if not 0 < alpha < 1:
-        raise InputError(f"alpha is a chance between 0 and 1, such as 0.05, not {alpha:g}")
-    if same_above is not None and not 0 < same_above <= 1:
-        raise InputError(f"`same_above` is a cosine between 0 and 1, such as 0.98, not {same_above:g}")
+    check_test_options(alpha, same_above)
     words, names = read_words(words), (_name(a, "A"), _name(b, "B"))
     sets, encoder = _gather_both(a, b, model)
-    read = functools.partial(text_vectors, encoder=encoder)
+    embed_texts = functools.partial(text_vectors, encoder=encoder)
 
     samples = [working_rows(one.vectors, TESTED) for one in sets]
     pooled = np.concatenate([one.vectors[rows] for one, rows in zip(sets, samples, strict=True)])
@@ -62,8 +67,11 @@ def compare(
 
     p_value, auc, leaning = wordless_test(photos, trial.in_a, trial.parts)
     smaller = min(side.sum() for side in sides)
-    theme = find_theme(np.concatenate([photos[side][:smaller] for side in sides]), read)
-    found = find_differences(photos, trial, find_candidates(photos, theme, read, words), alpha, auc, k)
+    theme = find_theme(np.concatenate([photos[side][:smaller] for side in sides]), embed_texts)
+    readers = [PixelReader(one) for one in sets]
+    qualities = _qualities(readers, [rows[side] for side in sides])
+    candidates = find_candidates(photos, theme, embed_texts, words)
+    found = [findings[:k] for findings in find_differences(photos, qualities, trial, candidates, alpha, auc)]
     p_value = min([p_value, *(finding.p_value for findings in found for finding in findings)])
 
     verdict: Verdict = "no_difference"
@@ -74,8 +82,9 @@ def compare(
         own = photos[sides[place]]
         prominence = towards[sides[place]] if p_value <= alpha else own @ own.mean(axis=0)
         distinctive = rows[sides[place]][np.argsort(-prominence, kind="stable")[:EXAMPLES]]
-        return Side(names[place], find_theme(own, read).name, len(own), distinctive, sets[place])
+        return Side(names[place], find_theme(own, embed_texts).name, len(own), distinctive, sets[place])
 
+    shared = _shared(sets, readers)
     return Comparison(
         verdict,
         p_value,
@@ -84,8 +93,63 @@ def compare(
         tuple(_difference(finding, rows, sets[1], sets[0]) for finding in found[1]),
         side(0, leaning),
         side(1, -leaning),
-        count_copies(pooled, in_a),
+        len(shared),
+        shared,
+        _same_files(*sets),
+        _notes(sets, readers, qualities),
     )
+
+
+def _qualities(readers: Sequence[PixelReader], rows: Sequence[Indices]) -> Matrix | None:
+    a, b = (reader.measurements(some) for reader, some in zip(readers, rows, strict=True))
+    return None if a is None or b is None else quality_scores(stack([a, b], list(map(len, rows))))
+
+
+def _shared(sets: Sequence[Embeddings], readers: Sequence[PixelReader]) -> tuple[SharedPair, ...]:
+    a, b = (
+        np.arange(len(one)) if len(one) <= SEARCHED else np.sort(working_rows(one.vectors, SEARCHED))
+        for one in sets
+    )
+    vectors, rows = np.concatenate([sets[0].vectors[a], sets[1].vectors[b]]), np.concatenate([a, b])
+
+    def load(places: Indices) -> list[Thumbnail | None]:
+        in_a, in_b = np.split(rows[places], [np.searchsorted(places, len(a))])
+        return [*readers[0].thumbnails(in_a), *readers[1].thumbnails(in_b)]
+
+    sides = np.repeat([0, 1], [len(a), len(b)])
+    links = find_copies(vectors, sides, load, across_only=True)
+    return tuple(
+        SharedPair(
+            sets[0].paths[rows[copy]],
+            sets[1].paths[rows[own]],
+            probability(odds),
+            int(rows[copy]),
+            int(rows[own]),
+        )
+        for own, copy, odds in find_leaks(vectors, list_groups(len(rows), links), links, sides)
+    )
+
+
+def _same_files(a: Embeddings, b: Embeddings) -> bool:
+    def files(one: Embeddings) -> set[str]:
+        return {os.path.normpath(os.path.join(one.folder, path)) for path in one.paths}
+
+    return len(a) == len(b) and a.originals is b.originals and files(a) == files(b)
+
+
+def _notes(
+    sets: Sequence[Embeddings], readers: Sequence[PixelReader], qualities: Matrix | None
+) -> tuple[str, ...]:
+    notes = {
+        "Shared photos were looked for in a sample; audit searches all of a data set.": any(
+            one.found > min(len(one), SEARCHED) for one in sets
+        ),
+        "Photos are gone, so shared ones were looked for by their embeddings alone.": not all(
+            reader.has_photos for reader in readers
+        ),
+        f"Resolution, blur and the like were not compared: {NO_MEASUREMENTS}.": qualities is None,
+    }
+    return tuple(note for note, applies in notes.items() if applies)
 
 
 def _name(photos: Photos, letter: str) -> str:
@@ -108,7 +172,7 @@ def _gather_both(a: Photos, b: Photos, model: ModelLike) -> tuple[list[Embedding
 
 
 def _check_enough(trial: Trial, sets: Sequence[Embeddings], alpha: float) -> None:
-    """Refuse a test that could not have found even a perfect difference: its "no" would mean nothing."""
+    """Refuse so few photos that even a perfect difference would not pass: "no difference" would mislead."""
     if least_p_value(trial.in_a, trial.parts) <= alpha:
         return
     distinct = [int(trial.in_a.sum()), int((~trial.in_a).sum())]
@@ -131,4 +195,6 @@ def _difference(finding: Finding, rows: Indices, own: Embeddings, other: Embeddi
         tuple(other.paths[row] for row in counterexamples.tolist()),
         examples,
         counterexamples,
+        finding.kind,
+        finding.detail,
     )

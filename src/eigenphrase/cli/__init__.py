@@ -16,6 +16,7 @@ from typing import Any
 import typer
 from typer.core import TyperCommand
 
+from eigenphrase.cli.audit import audit
 from eigenphrase.cli.cache import cache
 from eigenphrase.cli.classify import classify
 from eigenphrase.cli.cluster import cluster
@@ -23,6 +24,7 @@ from eigenphrase.cli.compare import compare
 from eigenphrase.cli.demo import demo
 from eigenphrase.cli.describe import describe
 from eigenphrase.cli.embed import embed
+from eigenphrase.cli.explain import explain
 from eigenphrase.cli.find import find
 from eigenphrase.cli.learn import learn
 from eigenphrase.cli.selection import with_selection
@@ -55,7 +57,7 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, describe, find, cluster, compare, learn, classify, watch, embed, cache):
+for command in (demo, describe, find, cluster, compare, audit, explain, learn, classify, watch, embed, cache):
     app.command(cls=_Command)(command if command in (demo, watch, cache) else with_selection(command))
 
 

@@ -1,15 +1,18 @@
+from pathlib import Path
 from typing import Annotated
 
 import typer
 
 import eigenphrase
 from eigenphrase.cli.options import (
+    Alpha,
     Count,
     Device,
     Json,
     ModelName,
     Precision,
     Report,
+    SameAbove,
     Words,
     check_outputs,
     print_json,
@@ -24,13 +27,12 @@ def compare(
     b: Annotated[str, typer.Argument(help="The other set, given in any of the same ways.")],
     k: Count = 7,
     fail_on_difference: Annotated[
-        bool, typer.Option("--fail-on-difference", help="Exit with status 1 if the sets differ.")
+        bool,
+        typer.Option("--fail-on-difference", help="Exit with status 1 if the sets differ or share photos."),
     ] = False,
-    alpha: Annotated[float, typer.Option(metavar="P", help="The accepted chance of a false alarm.")] = 0.05,
-    same_above: Annotated[
-        float | None,
-        typer.Option(metavar="COSINE", help="Photos more alike count once; 1 for exact copies only."),
-    ] = None,
+    alpha: Alpha = 0.05,
+    same_above: SameAbove = None,
+    csv: Annotated[Path | None, typer.Option(metavar="F.csv", help="Write the phrases.")] = None,
     report: Report = None,
     words: Words = None,
     model: ModelName = None,
@@ -39,7 +41,7 @@ def compare(
     as_json: Json = False,
 ) -> None:
     """Say in words how two sets of photos differ."""
-    check_outputs([(report, "report")], [a, b, words])
+    check_outputs([(csv, "table"), (report, "report")], [a, b, words])
     result = eigenphrase.compare(
         selected(a),
         selected(b),
@@ -49,11 +51,13 @@ def compare(
         words=words or (),
         model=eigenphrase.Model(model, device, precision),
     )
+    if csv:
+        result.to_csv(csv)
     if report:
         result.report(report)
     if as_json:
         print_json(result.to_dict())
     else:
         print(result)
-    if fail_on_difference and result.differs:
+    if fail_on_difference and (result.differs or result.leaks):
         raise typer.Exit(1)

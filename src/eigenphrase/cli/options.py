@@ -29,6 +29,13 @@ Count = Annotated[int, typer.Option("-k", metavar="N", help="The most phrases to
 Words = Annotated[
     Path | None, typer.Option("--words", metavar="F", help="Your own terms to try too, one a line.")
 ]
+Alpha = Annotated[float, typer.Option("--alpha", metavar="P", help="The accepted chance of a false alarm.")]
+SameAbove = Annotated[
+    float | None,
+    typer.Option(
+        "--same-above", metavar="COSINE", help="Photos more alike count once; 1 for exact copies only."
+    ),
+]
 Json = Annotated[bool, typer.Option("--json", help="Print JSON, for programs.")]
 Report = Annotated[
     Path | None, typer.Option("--report", metavar="F.html", help="Write a page to look at, in one file.")

@@ -1,4 +1,8 @@
-"""Near-duplicates: copies, crops and bursts of one photo, which are one piece of evidence between them."""
+"""Bursts: copies, crops and repeated shots of one scene, which a significance test must count as one photo.
+
+Merging two unrelated photos costs a test next to nothing, so the embeddings alone decide, and generously.
+`auditing.duplicates`, whose findings get photos deleted, checks the pixels too.
+"""
 
 import numpy as np
 from scipy.cluster import hierarchy
@@ -7,14 +11,15 @@ from scipy.spatial.distance import squareform
 from eigenphrase.arrays import Indices, Mask, Matrix
 
 # Distances are one less the cosine. Each limit is a share of the sets' scale, within fixed bounds.
-_COPY, _COPY_BOUNDS = 0.1, (0.003, 0.03)
 _NEAR, _NEAR_BOUNDS = 0.2, (0.005, 0.06)
 _CLUMP, _CLUMP_BOUNDS = 0.5, (0.005, 0.12)
+# The mean distance within an ordinary set of one subject.
 _VARIED = 0.12
+# A clump is isolated if the rest of the set is this many times as far from it as it is wide.
 _ISOLATION = 1.5
 
 
-def find_bursts(photos: Matrix, side: Mask, same_above: float | None = None) -> Indices:
+def find_bursts(photos: Matrix, side: Mask | None, same_above: float | None = None) -> Indices:
     """A number for each of the (n, d) `photos`, shared by near-duplicates whichever side they are on.
 
     Two photos belong together if a chain of very near ones joins them, or if they lie in a tight clump that
@@ -28,18 +33,13 @@ def find_bursts(photos: Matrix, side: Mask, same_above: float | None = None) -> 
     return _components((distances <= np.clip(_NEAR * scale, *_NEAR_BOUNDS)) | (clumps[:, None] == clumps))
 
 
-def count_copies(photos: Matrix, side: Mask) -> int:
-    """How many photos outside `side` are copies, or nearly, of one in it."""
-    limit = np.clip(_COPY * _scale(photos, side), *_COPY_BOUNDS)
-    return int((1 - (photos[~side] @ photos[side].T).max(axis=1) <= limit).sum())
-
-
-def _scale(photos: Matrix, side: Mask) -> float:
-    """The mean distance between two photos of the more varied side.
+def _scale(photos: Matrix, side: Mask | None) -> float:
+    """The mean distance between two photos of the set, or of its more varied side.
 
     It is less for sets that hardly vary, as from a fixed camera, where a small distance is a real change.
     """
-    typical = max(1 - float((photos[rows].mean(axis=0) ** 2).sum()) for rows in (side, ~side))
+    sets = [photos] if side is None else [photos[side], photos[~side]]
+    typical = max(1 - float((one.mean(axis=0) ** 2).sum()) for one in sets)
     return typical * min(1, typical / _VARIED)
 
 
@@ -57,7 +57,7 @@ def _isolated_clumps(distances: Matrix, limit: float) -> Indices:
 
 
 def _components(linked: Mask) -> Indices:
-    """Without listing every link, of which one long burst has millions."""
+    """Connected components by breadth-first search. SciPy's would list a long burst's millions of links."""
     numbers = np.full(len(linked), -1)
     for start in range(len(linked)):
         frontier = np.array([start] if numbers[start] < 0 else [], np.intp)

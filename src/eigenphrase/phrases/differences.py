@@ -1,6 +1,7 @@
-"""The phrases that set two sets of photos apart."""
+"""The phrases, and the technical qualities, that set two sets of photos apart."""
 
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 
@@ -8,8 +9,9 @@ from eigenphrase.arrays import Indices, Mask, Matrix, Vector
 from eigenphrase.phrases.candidates import Candidates
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.separation import auc
-from eigenphrase.phrases.significance import PARTS, phrase_p_values
+from eigenphrase.phrases.significance import PARTS, phrase_p_values, quality_p_values
 from eigenphrase.phrases.synonyms import without_synonyms
+from eigenphrase.phrases.technical import QUALITIES, is_guess
 from eigenphrase.phrases.truth import assess, ends
 
 EXAMPLES = 8
@@ -20,6 +22,12 @@ _MOSTLY, _SOME = 0.75, 0.35
 # "Wrestler" ranks men above women by association alone, so the photos that show a phrase must earn this
 # share of its AUC.
 _OWN = 0.12
+# Cats and dogs differ a little in every measurement. It is drift from this AUC up, or if this share of a
+# side lies outside the other's whole range.
+_DRIFT, _OUTSIDE = 0.7, 0.1
+# Blur or a lower resolution nudges the scores of unrelated phrases, but seldom by this share of the photos.
+_BEYOND_DRIFT = 0.35
+_STRATA = 4
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +46,8 @@ class Finding:
     """A phrase that is more in one side. Rows are places among the photos under test."""
 
     phrase: str
+    kind: Literal["phrase", "measured"]
+    detail: str | None
     auc: float
     p_value: float
     examples: Indices
@@ -50,7 +60,7 @@ def plan_trial(photos: Matrix, in_a: Mask, bursts: Indices) -> Trial:
     bursts, in_a = bursts[rows], in_a[rows]
     sums = np.zeros((bursts.max() + 1, photos.shape[1]), np.float32)
     np.add.at(sums, bursts, photos[rows])
-    sides = np.bincount(bursts, 1 + in_a)
+    sides = np.bincount(bursts, 1 + in_a)  # 1 for a burst in B alone, 2 in A alone, 3 in both
     order, parts = working_rows(sums, len(sums)), np.zeros(len(sums), np.intp)
     both = order[sides[order] == 3]
     parts[both] = np.arange(len(both)) % PARTS
@@ -61,35 +71,96 @@ def plan_trial(photos: Matrix, in_a: Mask, bursts: Indices) -> Trial:
 
 
 def find_differences(
-    photos: Matrix, trial: Trial, candidates: Candidates, alpha: float, wordless_auc: float, k: int
+    photos: Matrix,
+    qualities: Matrix | None,
+    trial: Trial,
+    candidates: Candidates,
+    alpha: float,
+    wordless_auc: float,
 ) -> tuple[list[Finding], list[Finding]]:
-    """For A and for B, up to `k` true phrases that are more in it, by `photos`, the rows of `trial`."""
+    """For A and for B, what is more in it, the strongest first.
+
+    `photos` and their `quality_scores`, if they were measured, are the rows of `trial`.
+    """
+    sides = trial.in_a, ~trial.in_a
+    drift = [[] if qualities is None else _drift(qualities, side, alpha) for side in sides]
     scores, evidence, trust = assess(photos, candidates)
     shown, trusted = evidence > 0, trust > 0
+    sayable = np.array([qualities is None or not is_guess(one) for one in candidates.phrases])
 
-    def more_in(side: Mask) -> list[Finding]:
-        p_values, aucs = phrase_p_values(scores, shown, side, trial.parts), auc(scores, side)
+    def more_in(side: Mask, measured: list[tuple[int, Finding]]) -> list[Finding]:
+        p_values, aucs = phrase_p_values(scores, shown & sayable, side, trial.parts), auc(scores, side)
         gain = shown[side].mean(axis=0) - shown[~side].mean(axis=0)
         captured = np.maximum(2 * aucs - 1, gain) / max(2 * wordless_auc - 1, 1e-9)
         at_top = np.take_along_axis(shown[side], ends(scores[side])[0], axis=0).mean(axis=0)
         passed = (p_values <= alpha) & (captured >= _CAPTURED) & (gain > 0) & (aucs > 0.5)
+        if qualities is not None:
+            for column, _ in measured:
+                passed &= (gain >= _BEYOND_DRIFT) | (
+                    _gain_within(qualities[:, column], shown, side) >= gain / 2
+                )
         sure = trusted & (at_top >= _MOSTLY) & (gain >= _OWN * (2 * aucs - 1))
         # The first phrase has the difference itself to vouch for it. A later one may only go along with that.
         may_lead = (at_top >= _MOSTLY) | ((at_top >= _SOME) & (captured >= _WELL_CAPTURED))
         ranked = [c for c in np.argsort(-aucs, kind="stable").tolist() if passed[c] and may_lead[c]]
         ranked[1:] = [column for column in ranked[1:] if sure[column]]
-        return [
+        worded = [
             Finding(
                 candidates.terms[c],
+                "phrase",
+                None,
                 float(aucs[c]),
                 float(p_values[c]),
                 _examples(scores[:, c], side & shown[:, c]),
                 _counterexamples(scores[:, c], ~side),
             )
-            for c in without_synonyms(ranked, candidates, _within_sides(scores, side), aucs, gain)[:k]
+            for c in without_synonyms(ranked, candidates, _within_sides(scores, side), aucs, gain)
         ]
+        # Night photos are darker too, and "at night" says more.
+        return sorted([*worded, *(one for _, one in measured)], key=lambda one: -round(one.auc, 2))
 
-    return more_in(trial.in_a), more_in(~trial.in_a)
+    return more_in(sides[0], drift[0]), more_in(sides[1], drift[1])
+
+
+def _drift(qualities: Matrix, side: Mask, alpha: float) -> list[tuple[int, Finding]]:
+    """The technical qualities that `side` has more of, by column, less those that another brings along."""
+    gaps = np.isnan(qualities)
+    known = np.where(gaps, np.nanmedian(np.where(gaps.all(axis=0), 0, qualities), axis=0), qualities)
+    p_values, aucs = quality_p_values(known, side), auc(known, side)
+    usual = np.median(known[side], axis=0), np.median(known[~side], axis=0)
+    outside = (known[side] > known[~side].max(axis=0)).mean(axis=0)
+    found = np.flatnonzero((p_values <= alpha) & ((aucs >= _DRIFT) | (outside >= _OUTSIDE))).tolist()
+    kept: list[int] = []
+    for column in sorted(found, key=lambda column: -round(float(aucs[column]), 2)):
+        if not any(QUALITIES[column].measurement in QUALITIES[cause].causes for cause in kept):
+            kept.append(column)
+    return [
+        (
+            c,
+            Finding(
+                QUALITIES[c].phrase,
+                "measured",
+                f"{QUALITIES[c].value_text(usual[0][c])} against {QUALITIES[c].value_text(usual[1][c])}",
+                float(aucs[c]),
+                float(p_values[c]),
+                _examples(known[:, c], side),
+                _counterexamples(known[:, c], ~side),
+            ),
+        )
+        for c in kept
+    ]
+
+
+def _gain_within(quality: Vector, shown: Mask, side: Mask) -> Vector:
+    """How much more often `side` shows each phrase among photos of like `quality`; 0 if none are alike."""
+    strata = np.searchsorted(np.nanquantile(quality, np.arange(1, _STRATA) / _STRATA), quality)
+    gains, weights = np.zeros(shown.shape[1]), 0.0
+    for stratum in np.unique(strata):
+        here, there = shown[(strata == stratum) & side], shown[(strata == stratum) & ~side]
+        if min(len(here), len(there)) >= 5:
+            weight = len(here) * len(there) / (len(here) + len(there))  # Mantel and Haenszel's
+            gains, weights = gains + weight * (here.mean(axis=0) - there.mean(axis=0)), weights + weight
+    return gains / max(weights, 1)
 
 
 def _examples(scores: Vector, eligible: Mask) -> Indices:
@@ -98,6 +169,7 @@ def _examples(scores: Vector, eligible: Mask) -> Indices:
 
 
 def _counterexamples(scores: Vector, side: Mask) -> Indices:
+    """The photos of `side` whose scores are nearest its median."""
     return _examples(-np.abs(scores - np.median(scores[side])), side)
 
 

@@ -15,12 +15,24 @@ from eigenphrase.arrays import Indices, Mask, Matrix, Vector
 from eigenphrase.phrases.separation import auc
 
 PARTS = 3
-_TRIED = 20
-_WORDLESS_BUDGET = 0.25
-_WEIGHTS = 1 / np.arange(1, _TRIED + 1)
-_CORRECTIONS = 2 * PARTS * _WEIGHTS.sum() / _WEIGHTS / (1 - _WORDLESS_BUDGET)
+TRIED = 20
+"""How many phrases each third chooses."""
+SMALLEST_P = 1e-300
+# The shares of `alpha` for the classifier, for the measurements, and for the phrases of each side.
+_WORDLESS_BUDGET, _MEASURED_BUDGET, _SIDE_BUDGET = 0.2, 0.05, 0.375
 _EXACT_PAIRS = 600
-_SMALLEST = 1e-300
+
+
+def turns(parts: Indices) -> Iterator[tuple[Mask, Mask]]:
+    """For each third, the rows that choose and those that test."""
+    return ((parts == part, parts != part) for part in range(PARTS))
+
+
+def corrections(budget: float) -> Vector:
+    """The factor on each phrase's p-value, by its rank in the choosing, that spends a share of `alpha`."""
+    weights = 1 / np.arange(1, TRIED + 1)
+    factors: Vector = PARTS * weights.sum() / weights / budget
+    return factors
 
 
 def phrase_p_values(scores: Matrix, shown: Mask, side: Mask, parts: Indices) -> Vector:
@@ -30,14 +42,21 @@ def phrase_p_values(scores: Matrix, shown: Mask, side: Mask, parts: Indices) -> 
     photos in which it is `shown`, which finds a few strays: whichever did better in the choosing.
     """
     p_values = np.ones(scores.shape[1])
-    for choosing, testing in _turns(parts):
+    for choosing, testing in turns(parts):
         promise = _both_tests(scores[choosing], shown[choosing], side[choosing])
         order = np.lexsort((-auc(scores[choosing], side[choosing]), promise.min(axis=0)))
-        chosen = order[shown[choosing & side][:, order].any(axis=0)][:_TRIED]
+        chosen = order[shown[choosing & side][:, order].any(axis=0)][:TRIED]
         outcomes = _both_tests(scores[testing][:, chosen], shown[testing][:, chosen], side[testing])
         outcome = outcomes[promise[:, chosen].argmin(axis=0), np.arange(len(chosen))]
-        p_values[chosen] = np.minimum(p_values[chosen], outcome * _CORRECTIONS[: len(chosen)])
-    return np.maximum(p_values, _SMALLEST)
+        p_values[chosen] = np.minimum(p_values[chosen], outcome * corrections(_SIDE_BUDGET)[: len(chosen)])
+    return np.maximum(p_values, SMALLEST_P)
+
+
+def quality_p_values(qualities: Matrix, side: Mask) -> Vector:
+    """The same for (n, q) measurements. They are few and fixed, so none is chosen and all the photos test."""
+    extreme = qualities > np.quantile(qualities, 0.9, axis=0)
+    least = _both_tests(qualities, extreme, side).min(axis=0)
+    return np.asarray(np.clip(least * 2 * qualities.shape[1] / _MEASURED_BUDGET, SMALLEST_P, 1))
 
 
 def wordless_test(photos: Matrix, side: Mask, parts: Indices) -> tuple[float, float, Vector]:
@@ -46,25 +65,21 @@ def wordless_test(photos: Matrix, side: Mask, parts: Indices) -> tuple[float, fl
     Returns the corrected p-value, the held-out AUC, and how far each photo leans towards `side`.
     """
     p_values, aucs, leaning = [], [], np.zeros(len(photos))
-    for choosing, testing in _turns(parts):
+    for choosing, testing in turns(parts):
         scores = _kernel_ridge(photos[choosing], side[choosing], photos[testing])[:, None]
         p_values.append(_rank_test(scores, side[testing])[0])
         aucs.append(auc(scores, side[testing])[0])
         leaning[testing] += scores[:, 0]
-    p_value = np.clip(min(p_values) * PARTS / _WORDLESS_BUDGET, _SMALLEST, 1)
+    p_value = np.clip(min(p_values) * PARTS / _WORDLESS_BUDGET, SMALLEST_P, 1)
     return float(p_value), float(np.mean(aucs)), leaning
 
 
 def least_p_value(side: Mask, parts: Indices) -> float:
-    """What a phrase that told the sides apart without fail would reach."""
-    if not all(side[choosing].any() and not side[choosing].all() for choosing, _ in _turns(parts)):
+    """The p-value of a phrase that told the sides apart perfectly: the best that so few photos can give."""
+    if not all(side[choosing].any() and not side[choosing].all() for choosing, _ in turns(parts)):
         return 1.0
-    orders = max(math.comb(int(testing.sum()), int(side[testing].sum())) for _, testing in _turns(parts))
-    return min(1.0, 1 / orders * float(_CORRECTIONS[0]))
-
-
-def _turns(parts: Indices) -> Iterator[tuple[Mask, Mask]]:
-    return ((parts == part, parts != part) for part in range(PARTS))
+    orders = max(math.comb(int(testing.sum()), int(side[testing].sum())) for _, testing in turns(parts))
+    return min(1.0, 1 / orders * float(corrections(_SIDE_BUDGET)[0]))
 
 
 def _both_tests(scores: Matrix, shown: Mask, side: Mask) -> Matrix:

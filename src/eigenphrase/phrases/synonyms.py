@@ -8,10 +8,14 @@ from eigenphrase.arrays import Matrix, Vector, unit
 from eigenphrase.phrases.candidates import Candidates
 from eigenphrase.vocabulary.terms import ancestors, subjects
 
+# Two phrases say one thing if their scores correlate, or their text vectors have a cosine, above these.
 _SAME_SCORES, _SAME_MEANING = 0.8, 0.7
+# The fewest letters of a word that counts as the end of a compound: "glasses" in "eyeglasses".
 _STEM = 5
-# An AUC is as good within the second of these, or within the first when the best is near 1.
-_AS_GOOD, _AS_BROAD = (0.01, 0.02), 0.8
+# A synonym's AUC may fall short of the best by as much as that falls short of 1, within these bounds.
+_AS_GOOD = (0.01, 0.02)
+# A narrower word must cover this share of the photos that the broadest synonym gains.
+_AS_BROAD = 0.8
 
 
 def without_synonyms(

@@ -7,16 +7,17 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from eigenphrase.report.album import Album, Photo
+from eigenphrase.report.audit_page import Card
 from eigenphrase.report.layout import MOST_ROWS, ROW_PHOTOS, Heading, Page, Row, Summary
 from eigenphrase.report.templating import render
-from eigenphrase.report.terminal import counted, p_value_text
+from eigenphrase.report.terminal import counted, p_value_text, percent
 
 if TYPE_CHECKING:
-    from eigenphrase.results.comparison import Comparison, Difference, Side
+    from eigenphrase.results.comparison import Comparison, Difference, SharedPair, Side
 
 MOST_DIFFERENCES = 50
 """Of each side."""
-_EXAMPLES, _DISTINCTIVE = 4, 12
+_EXAMPLES, _DISTINCTIVE, _PAIRS = 4, 12, 60
 
 
 @dataclass(frozen=True)
@@ -35,7 +36,16 @@ def page(result: Comparison, album: Album) -> Page:
         examples = photos(more, one.example_rows[:_EXAMPLES], one.phrase)
         typical = photos(less, one.counterexample_rows[:_EXAMPLES], f"typical as to “{one.phrase}”")
         a, b = (examples, typical) if more is result.a else (typical, examples)
-        return _Contrast(one, _evidence(one.auc, one.p_value), a, b)
+        measured = f"measured: {one.detail} · " if one.detail else ""
+        return _Contrast(one, measured + _evidence(one.auc, one.p_value), a, b)
+
+    def shared(one: SharedPair) -> Card:
+        both = [
+            *photos(result.a, [one.a_row], "in both sets"),
+            *photos(result.b, [one.b_row], "in both sets"),
+        ]
+        badged = [replace(photo, badge=letter) for photo, letter in zip(both, "AB", strict=True)]
+        return Card("In both", f"{percent(one.probability)} sure", badged)
 
     kind = "unlike the other set" if result.differs else "a typical photo"
     body = render(
@@ -43,6 +53,7 @@ def page(result: Comparison, album: Album) -> Page:
         result=result,
         more_in_a=[contrast(one, result.a, result.b) for one in result.more_in_a[:MOST_DIFFERENCES]],
         more_in_b=[contrast(one, result.b, result.a) for one in result.more_in_b[:MOST_DIFFERENCES]],
+        shared=[shared(one) for one in result.shared_pairs[:_PAIRS]],
         distinctive=[
             photos(side, side.distinctive_rows[:_DISTINCTIVE], kind) for side in (result.a, result.b)
         ],
@@ -76,7 +87,8 @@ def summary(result: Comparison, album: Album) -> Summary:
 def _heading(result: Comparison) -> Heading:
     facts = [f"{result.a.name} against {result.b.name}", _evidence(result.auc, result.p_value)]
     notice = f"The first set holds a near-duplicate of {counted(result.shared, 'photo')} of the second."
-    return Heading("compare", result.summary.removesuffix("."), facts, notice if result.shared else None)
+    notices = [notice] * bool(result.shared) + list(result.notes)
+    return Heading("compare", result.summary.removesuffix("."), facts, " ".join(notices) or None)
 
 
 def _evidence(auc: float, p_value: float) -> str:

@@ -10,7 +10,7 @@ from eigenphrase.report.terminal import bar, counted, p_value_text, printable
 if TYPE_CHECKING:
     from eigenphrase.results.comparison import Comparison, Difference, Side
 
-_FEW = 30
+_FEW, _PAIRS = 30, 10
 
 
 def comparison_text(comparison: Comparison) -> str:
@@ -28,7 +28,12 @@ def comparison_text(comparison: Comparison) -> str:
         if differences:
             lines += ["", f"More in {letter}", *_difference_lines(differences, width)]
     if comparison.shared:
-        lines += ["", f"Copies or near-copies of photos in A: {comparison.shared:,} of those tested in B"]
+        lines += ["", f"In both sets: {counted(comparison.shared, 'photo')} of B with a duplicate in A"]
+        lines += [printable(f"  {one.b}  is a copy of  {one.a}") for one in comparison.shared_pairs[:_PAIRS]]
+        if comparison.shared > _PAIRS:
+            lines.append(f"  and {comparison.shared - _PAIRS:,} more")
+    if comparison.notes:
+        lines += ["", *comparison.notes]
     if comparison.skipped:
         lines += ["", f"{counted(len(comparison.skipped), 'file')} skipped"]
     return "\n".join(lines)
@@ -43,6 +48,7 @@ def _heading(letter: str, side: Side) -> str:
 def _difference_lines(differences: Sequence[Difference], width: int) -> list[str]:
     return [
         f"{rank:3}  {printable(one.phrase):{width}}  {bar(2 * one.auc - 1, 10)}  AUC {one.auc:.2f}  "
-        f"{p_value_text(one.p_value):10}  {printable(one.examples[0])}"
+        f"{p_value_text(one.p_value):10}  "
+        + (f"measured: {one.detail}" if one.detail else printable(one.examples[0]))
         for rank, one in enumerate(differences, 1)
     ]

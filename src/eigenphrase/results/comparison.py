@@ -61,15 +61,32 @@ class Difference:
     """The examples' places in this side's `embeddings`."""
     counterexample_rows: Indices = field(repr=False)
     """The counterexamples' places in the other side's."""
+    kind: Literal["phrase", "measured"] = "phrase"
+    """"measured" for technical drift, such as resolution or blur."""
+    detail: str | None = None
+    """Of a measured one: the medians of this side and of the other."""
 
     def to_dict(self) -> dict[str, Any]:
         return {
             "phrase": self.phrase,
+            "kind": self.kind,
+            "detail": self.detail,
             "auc": self.auc,
             "p_value": self.p_value,
             "examples": list(self.examples),
             "counterexamples": list(self.counterexamples),
         }
+
+
+@dataclass(frozen=True)
+class SharedPair:
+    """A photo of B and its duplicate in A."""
+
+    a: str
+    b: str
+    probability: float
+    a_row: int = field(repr=False)
+    b_row: int = field(repr=False)
 
 
 @dataclass(frozen=True, eq=False)
@@ -87,6 +104,17 @@ class Comparison(Result):
     b: Side
     shared: int
     """How many photos of B have a near-duplicate in A."""
+    shared_pairs: tuple[SharedPair, ...] = ()
+    """Those photos, the surest first."""
+    same_files: bool = False
+    """Whether one set was given twice."""
+    notes: tuple[str, ...] = ()
+    """What makes this comparison weaker than it could be."""
+
+    @property
+    def leaks(self) -> bool:
+        """Whether two sets share photos, so that one is no fair test of a model trained on the other."""
+        return self.shared > 0 and not self.same_files
 
     @property
     def differs(self) -> bool:
@@ -100,7 +128,8 @@ class Comparison(Result):
     def summary(self) -> str:
         """The verdict as a sentence."""
         return {
-            "no_difference": "No difference was found.",
+            "no_difference": "No difference was found"
+            + (", but the sets share photos." if self.leaks else "."),
             "described_difference": "The sets differ.",
             "undescribed_difference": "The sets differ, in a way that no phrase captures.",
         }[self.verdict]
@@ -110,6 +139,7 @@ class Comparison(Result):
         return {
             "more_in": ["a"] * len(self.more_in_a) + ["b"] * len(self.more_in_b),
             "phrase": [one.phrase for one in differences],
+            "kind": [one.kind for one in differences],
             "auc": [one.auc for one in differences],
             "p_value": [one.p_value for one in differences],
         }
@@ -125,6 +155,11 @@ class Comparison(Result):
             "a": self.a.to_dict(),
             "b": self.b.to_dict(),
             "shared": self.shared,
+            "shared_pairs": [
+                {"a": one.a, "b": one.b, "probability": one.probability} for one in self.shared_pairs
+            ],
+            "leaks": self.leaks,
+            "notes": list(self.notes),
             "skipped": [asdict(one) for one in self.skipped],
         }
 

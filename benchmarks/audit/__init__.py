@@ -1,0 +1,1 @@
+"""Planted faults of data sets, and how many of them `audit`, `explain`, `compare` and their peers find."""

@@ -1,0 +1,101 @@
+"""What goes with a label without being it: a model may learn "woman" in place of "blond"."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy import stats
+
+from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix
+from eigenphrase.auditing.conditions import Condition, list_conditions, margins
+from eigenphrase.auditing.label_names import restating
+from eigenphrase.phrases.candidates import find_candidates
+from eigenphrase.phrases.significance import SMALLEST_P
+from eigenphrase.phrases.theme import find_theme
+from eigenphrase.phrases.truth import assess
+
+SAMPLE = 8000
+_ALPHA = 0.01
+# By how much more of a label's photos than of the others a shortcut must be true.
+_LEAST_GAIN = 0.25
+_MOST_OF_A_LABEL, _EXAMPLES = 3, 8
+
+
+@dataclass(frozen=True, eq=False)
+class Found:
+    label: int
+    condition: Condition
+    rate: float
+    base_rate: float
+    p_value: float
+    examples: Indices
+    others: Indices
+
+
+def find_shortcuts(
+    photos: Matrix,
+    labels: Indices,
+    texts: Sequence[str],
+    qualities: Matrix | None,
+    embed_texts: EmbedTexts,
+    words: Sequence[str] = (),
+) -> list[Found]:
+    """The strongest first. `texts` are the labels' words, and `qualities` the photos' `quality_scores`."""
+    candidates = find_candidates(photos, find_theme(photos, embed_texts), embed_texts, words)
+    evidence = assess(photos, candidates).evidence
+    conditions = [one for one in list_conditions(candidates.phrases, evidence, qualities) if not one.negated]
+    beyond = margins(conditions, evidence, qualities)
+    is_label = restating(labels, texts, candidates, evidence > 0, embed_texts)
+    present, found = np.unique(labels), []
+    for label in present.tolist():
+        allowed = [
+            c for c, one in enumerate(conditions) if one.kind == "measured" or not is_label[label, one.column]
+        ]
+        tests = len(present) * len(conditions)
+        found += _of_one_label(
+            label, labels == label, [conditions[c] for c in allowed], beyond[:, allowed], tests
+        )
+    return sorted(found, key=lambda one: one.base_rate - one.rate)
+
+
+def _of_one_label(
+    label: int, own: Mask, conditions: Sequence[Condition], beyond: Matrix, tests: int
+) -> list[Found]:
+    if own.all() or not conditions:
+        return []
+    holds = beyond >= 0
+    hits, totals = holds[own].sum(axis=0), holds.sum(axis=0)
+    rates, base_rates = hits / own.sum(), (totals - hits) / (~own).sum()
+    strong = np.flatnonzero(rates - base_rates >= _LEAST_GAIN)
+    p_values = np.ones(len(conditions))
+    p_values[strong] = tests * stats.hypergeom.sf(hits[strong] - 1, len(own), totals[strong], own.sum())
+    kept: list[int] = []
+    for column in sorted(strong[p_values[strong] <= _ALPHA].tolist(), key=lambda c: base_rates[c] - rates[c]):
+        if len(kept) < _MOST_OF_A_LABEL and not any(
+            conditions[column].phrase == conditions[c].phrase or _alike(holds[:, column], holds[:, c], own)
+            for c in kept
+        ):
+            kept.append(column)
+    return [
+        Found(
+            label,
+            conditions[c],
+            float(rates[c]),
+            float(base_rates[c]),
+            max(float(p_values[c]), SMALLEST_P),
+            _highest(beyond[:, c], own & holds[:, c]),
+            np.flatnonzero(~own & ~holds[:, c])[:_EXAMPLES],
+        )
+        for c in kept
+    ]
+
+
+def _alike(one: Mask, other: Mask, own: Mask) -> bool:
+    """Whether two conditions hold for the same photos, apart from both going with the label."""
+    first, second = (holds - np.where(own, holds[own].mean(), holds[~own].mean()) for holds in (one, other))
+    return bool(first @ second > 0.6 * np.linalg.norm(first) * np.linalg.norm(second))
+
+
+def _highest(scores: Matrix, eligible: Mask) -> Indices:
+    rows = np.flatnonzero(eligible)
+    return rows[np.argsort(-scores[rows], kind="stable")[:_EXAMPLES]]
