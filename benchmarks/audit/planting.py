@@ -94,7 +94,7 @@ def drifted(data: Path, scratch: Path, name: str, kind: str, count: int) -> tupl
 
 def tuning_copies(data: Path, scratch: Path) -> Iterator[tuple[str, list[Path], np.ndarray]]:
     """Every set that the model of copies is fitted to, by name."""
-    # These three show one tile, coin or sprite many times, so their pairs cannot be taken for different photos.
+    # These three show one tile, coin or sprite many times, so their pairs are not different photos.
     for name in sorted(set(TUNING) - {"wide/magnetic-tile", "wide/coins", "wide/pokemon-sprites"}):
         yield name, *with_copies(data, scratch, name, 3)
     for name in ("sets/churches", "wide/birds", "wide/rubbish", "states/weather"):

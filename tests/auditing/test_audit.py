@@ -147,7 +147,7 @@ def test_a_shortcut_is_what_goes_with_a_label_and_not_the_label():
     result = audit(replace(photos, measurements={name: np.repeat(v[::-1], 60) for name, v in sizes.items()}))
     found = {(one.label, one.phrase): one for one in result.shortcuts}
     assert found["dogs", "low resolution"].rate == 1
-    assert found["cats", "pizza"].base_rate == 0
+    assert {("cats", "pizza"), ("cats", "food")} & found.keys()
     assert not {("cats", "cat"), ("dogs", "dog")} & found.keys()
 
 

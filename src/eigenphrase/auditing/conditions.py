@@ -16,6 +16,8 @@ _FEWEST = 3
 _LOG_ODDS = (0.0, 1.5, 3.0)
 # "Not smiling" names a slice only in a set where smiling is common.
 _COMMON = 0.4
+# One class of low resolution does not make "high resolution" news of all the others.
+_MOST = 0.6
 _SHARES = (0.01, 0.02, 0.03, 0.045, 0.065, 0.09, 0.12, 0.16, 0.2, 0.25, 0.33, 0.4, 0.5)
 
 
@@ -56,6 +58,7 @@ def list_conditions(
             starts = np.unique(np.quantile(known, 1 - np.array(_SHARES), method="higher"))
             # Sizes come in a few values, so a quantile may fall on the commonest: start above that too.
             starts = np.unique([*starts[starts > known.min()], *np.sort(known[known > np.median(known)])[:1]])
+            starts = starts[(known[:, None] >= starts).mean(axis=0) <= _MOST]
             found += [
                 Condition(QUALITIES[column].phrase, "measured", column, float(start), False, 2 - column / 10)
                 for start in starts

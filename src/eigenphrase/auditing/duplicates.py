@@ -149,7 +149,7 @@ def _alike_in_layout(thumbnails: Sequence[Thumbnail | None]) -> Indices:
 
 
 def _embedding_signs(points: Matrix, pairs: Indices, last_cosines: Vector) -> Matrix:
-    """How close each pair is, how close its photos' last neighbours are, and how close the set's usually are."""
+    """How close each pair is, how close its photos' last neighbours are, and the set's usual for that."""
 
     def closeness(cosines: Vector) -> Vector:
         return np.asarray(-np.log(1.01 - cosines))

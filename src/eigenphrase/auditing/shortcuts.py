@@ -11,6 +11,7 @@ from eigenphrase.auditing.conditions import Condition, list_conditions, margins
 from eigenphrase.auditing.label_names import restating
 from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.significance import SMALLEST_P
+from eigenphrase.phrases.technical import QUALITIES
 from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.truth import assess
 
@@ -18,7 +19,8 @@ SAMPLE = 8000
 _ALPHA = 0.01
 # By how much more of a label's photos than of the others a shortcut must be true.
 _LEAST_GAIN = 0.25
-_MOST_OF_A_LABEL, _EXAMPLES = 3, 8
+# For each label, of phrases and of measurements.
+_MOST_OF_A_KIND, _EXAMPLES = 3, 8
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,10 +72,12 @@ def _of_one_label(
     p_values = np.ones(len(conditions))
     p_values[strong] = tests * stats.hypergeom.sf(hits[strong] - 1, len(own), totals[strong], own.sum())
     kept: list[int] = []
-    for column in sorted(strong[p_values[strong] <= _ALPHA].tolist(), key=lambda c: base_rates[c] - rates[c]):
-        if len(kept) < _MOST_OF_A_LABEL and not any(
-            conditions[column].phrase == conditions[c].phrase or _alike(holds[:, column], holds[:, c], own)
-            for c in kept
+    merits = rates - base_rates + np.array([one.preference for one in conditions]) / 100
+    for column in sorted(strong[p_values[strong] <= _ALPHA].tolist(), key=lambda c: -merits[c]):
+        earlier = [c for c in kept if conditions[c].kind == conditions[column].kind]
+        if len(earlier) < _MOST_OF_A_KIND and not any(
+            _follows(conditions[column], conditions[c]) or _alike(holds[:, column], holds[:, c], own)
+            for c in earlier
         ):
             kept.append(column)
     return [
@@ -88,6 +92,13 @@ def _of_one_label(
         )
         for c in kept
     ]
+
+
+def _follows(one: Condition, cause: Condition) -> bool:
+    """Whether `one` is `cause` at another limit, or a quality that changes with it."""
+    if one.kind == "measured" and QUALITIES[one.column].measurement in QUALITIES[cause.column].causes:
+        return True
+    return one.phrase == cause.phrase
 
 
 def _alike(one: Mask, other: Mask, own: Mask) -> bool:

@@ -54,7 +54,7 @@ QUALITIES = tuple(
         ("tint", "greener colours", "less green colours", "green less the rest {:.2f}", "saturation warmth"),
         ("aspect", "wider in shape", "taller in shape", "width over height {:.2f}", ""),
     )
-    for phrase, sign in ((high, 1), (low, -1))
+    for phrase, sign in ((low, -1), (high, 1))
 )
 
 
