@@ -1,6 +1,6 @@
-"""How well `watch` finds changes: python -m benchmarks.watch DATA
+"""How well `watch` finds changes of known states: python -m benchmarks.watch DATA
 
-DATA holds sequences/ (lane-cars.mp4, shelf-bottles.mp4, bananas/, rooftops/) and labels/.
+DATA holds sequences/ (lane-cars.mp4, shelf-bottles.mp4, bananas/) and labels/.
 """
 
 import csv
@@ -117,15 +117,6 @@ def banana_f1(data: Path, model: Any, examples: int | None, ordered: bool) -> fl
     return 2 * hits / total
 
 
-def open_ended_rows(data: Path, model: Any) -> Iterator[list[object]]:
-    for name in ("rooftops", *(f"{video}.mp4" for video in VIDEOS)):
-        _, *events = eigenphrase.watch(data / "sequences" / name, model=model)
-        true = [(when, "") for when, _ in true_changes(data, name[:-4])] if name != "rooftops" else []
-        hits = errors(true, [(event.time, "") for event in events], TOLERANCE)
-        said = "; ".join(f"{event.time:.1f} {event.change}" for event in events)
-        yield [name, f"{len(hits)} of {len(true)}", len(events) - len(hits), said or "–"]
-
-
 def main(data: Path, model: Any) -> None:
     header = ["Video", "States", f"Changes within {TOLERANCE} s", "Other events", "Worst error"]
     print_table(header, video_rows(data, model))
@@ -136,7 +127,6 @@ def main(data: Path, model: Any) -> None:
             for count in (5, None)
         ),
     )
-    print_table(["Open-ended", *header[2:4], "Seconds and words"], open_ended_rows(data, model))
 
 
 if __name__ == "__main__":

@@ -1,7 +1,9 @@
 """The default backbone on drawn scenes."""
 
+import re
+
 import pytest
-from PIL import Image, ImageDraw, ImageEnhance
+from PIL import Image, ImageChops, ImageDraw, ImageEnhance
 
 from eigenphrase import learn, watch
 from eigenphrase.demo import SIZE, draw_house
@@ -84,3 +86,22 @@ def test_states_learnt_from_a_video_by_time_are_found_in_it(tmp_path):
         (45, "blue"),
         (75, "unknown"),
     ]
+
+
+def test_a_thing_in_front_is_named_and_not_what_it_hides():
+    yard = DAY.resize((2 * SIZE, 2 * SIZE))
+    car = with_a_car(DAY).crop((10, 405, 230, 510))
+    cut_out = (
+        ImageChops.difference(car, yard.crop((10, 405, 230, 510))).convert("L").point(lambda v: 255 * (v > 0))
+    )
+    (hidden := yard.copy()).paste(car.resize((400, 190)), (56, 220), cut_out.resize((400, 190)))
+    changes = [change for _, change in said((yard, 3), (hidden, 3), (yard, 3), (hidden, 3))]
+    assert re.fullmatch("a (car|vehicle) appears", changes[0])
+    assert changes[1:] == [changes[0].replace("appears", "disappears"), changes[0]]
+
+
+@pytest.mark.parametrize("names", ["occupied,empty", "on,off", "early,late"])
+def test_names_that_say_nothing_of_the_picture_are_plainly_unsure(names, caplog):
+    events = list(watch(pictures((DAY, 4), (BLUE, 4)), fps=10, states=names))
+    assert all(event.to_state == "unknown" or event.unsure for event in events)
+    assert caplog.text.count("learn them from examples") == 1

@@ -23,11 +23,12 @@ from eigenphrase.results.states import States
 from eigenphrase.watching.config import Config, Zone
 from eigenphrase.watching.debounce import Judge, StateTracker
 from eigenphrase.watching.doubtful import MEGABYTES, DoubtfulFrames
+from eigenphrase.watching.judges import LearntJudge, NamesJudge, known_names
 from eigenphrase.watching.loop import CameraLoop
+from eigenphrase.watching.observations import Tracker
 from eigenphrase.watching.pictures import PICTURE_SIZE
 from eigenphrase.watching.sampler import Sampler
 from eigenphrase.watching.sources import FootageLike, open_footage
-from eigenphrase.watching.trackers import LearntJudge, known_names, names_judge, scene_tracker
 from eigenphrase.watching.view import View
 from eigenphrase.watching.zones import ZoneWatcher
 
@@ -145,7 +146,7 @@ def open_cameras(
             tracker = (
                 StateTracker(zone.states, zone.judge, hold, zone.ordered)
                 if zone.judge
-                else scene_tracker(view, hold)
+                else _scene_tracker(view, hold)
             )
             watchers.append(ZoneWatcher(zone.name, view, tracker, hold, zone.states, zone.judge, kept(zone)))
         loops.append(CameraLoop(footage, sampler, watchers))
@@ -170,7 +171,7 @@ def _checked(zone: ZonePlan, camera: CameraPlan, model: ModelLike, load: Callabl
         region = None if zone.region is None else Region.parse(zone.region)
         if zone.states is not None:
             names, encoder = known_names(zone.states), load_encoder(model)
-            return _Zone(zone.name, region, hold, encoder, names, names_judge(names, zone.object, encoder))
+            return _Zone(zone.name, region, hold, encoder, names, NamesJudge(names, zone.object, encoder))
         if zone.learned is None:
             return _Zone(zone.name, region, hold, load_encoder(model))
         learned = zone.learned if isinstance(zone.learned, States) else load(os.path.expanduser(zone.learned))
@@ -182,6 +183,14 @@ def _checked(zone: ZonePlan, camera: CameraPlan, model: ModelLike, load: Callabl
         if zone.name is None:
             raise
         raise InputError(f"zone {zone.name}: {error}") from None
+
+
+def _scene_tracker(view: View, hold: float) -> Tracker:
+    # These load SciPy, which watching for known states does without.
+    from eigenphrase.watching.scene_change import SceneTracker
+    from eigenphrase.watching.scene_words import SceneDescriber
+
+    return SceneTracker(SceneDescriber(view), hold)
 
 
 def _seconds(given: float | str | None, what: str) -> float | None:

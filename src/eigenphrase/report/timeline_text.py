@@ -18,7 +18,8 @@ def event_line(event: Event, timed: bool, zones: Sequence[str] = ()) -> str:
     when = f"{event.taken:%Y-%m-%d %H:%M:%S}" if event.taken else clock(event.time) if timed else ""
     zone = (event.zone or "").ljust(max(map(len, zones), default=0))
     columns = [f"{when:>8}" if when else "", f"{frame:<11}", zone, f"{event.confidence:4.0%}", event.change]
-    return printable("  ".join(filter(None, columns)) + (f"  ({event.path})" if event.path else ""))
+    notes = [f"({note})" for note in ("unsure" * event.unsure, event.path) if note]
+    return printable("  ".join(filter(None, columns + notes)))
 
 
 def timeline_text(timeline: Timeline) -> str:

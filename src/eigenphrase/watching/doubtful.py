@@ -15,10 +15,9 @@ from eigenphrase.arrays import Pixels
 from eigenphrase.errors import InputError
 from eigenphrase.files import atomic_write
 from eigenphrase.watching.motion import same_picture
-from eigenphrase.watching.observations import UNKNOWN, Observation
+from eigenphrase.watching.observations import SURE, UNKNOWN, Observation
 
 MEGABYTES = 200
-_SURE = 0.8
 _LEAST_INTERVAL = 5.0
 """Seconds of footage between two frames that are kept, so that one passer-by does not fill the folder."""
 _REMEMBERED = 64
@@ -42,7 +41,7 @@ class DoubtfulFrames:
 
     def wants(self, observation: Observation, confidence: float) -> bool:
         """Whether the frame is doubtful, and unlike those kept lately."""
-        if confidence >= _SURE or observation.time < self._due:
+        if confidence >= SURE or observation.time < self._due:
             return False
         return not any(same_picture(kept, observation.thumbnail) for kept in reversed(self._recent))
 

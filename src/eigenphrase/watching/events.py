@@ -38,6 +38,8 @@ class Event:
     """With one learnt state: `after`, coloured where it departs from the examples."""
     lost: bool = False
     """Whether the camera is lost, so that `to_state` is "offline" and no state of that name."""
+    unsure: bool = False
+    """Whether a known state's probability is below 0.8."""
 
     def to_dict(self) -> dict[str, Any]:
         """One line of `--json`."""
@@ -49,6 +51,7 @@ class Event:
             "to": self.to_state,
             "confidence": round(self.confidence, 3),
             "change": self.change,
+            **({"unsure": True} if self.unsure else {}),
             **({"novelty": round(self.novelty, 3)} if self.novelty is not None else {}),
             **({"taken": self.taken.isoformat(timespec="milliseconds")} if self.taken else {}),
             **({"path": self.path} if self.path else {}),

@@ -13,12 +13,18 @@ SIDE = 56
 _CELL_NOISE, _MEAN_NOISE = 12, 2.5
 _PLAINLY_DIFFERENT = 24
 _TREMOR_CELLS = 0.25
-_MOST_GAIN = 3.0
+_MOST_GAIN = 4.0
+_MID_GREY, _LEAST_TOLERANCE = 100, 0.4
+_GREY, _COLOURED = 0.004, 0.012
+"""The spread between a pixel's channels, as a share of the picture's brightness."""
+_MUCH_DARKER = 2.5
+FEWEST_CELLS = 8
+_LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _DARK, _FLAT = 20, 4
 
 
-def thumbnail_of(image: Image.Image) -> Pixels:
-    return np.asarray(image.resize((SIDE, SIDE), Image.Resampling.BOX))
+def thumbnail_of(image: Image.Image, side: int = SIDE) -> Pixels:
+    return np.asarray(image.resize((side, side), Image.Resampling.BOX))
 
 
 def same_picture(a: Pixels, b: Pixels) -> bool:
@@ -28,25 +34,56 @@ def same_picture(a: Pixels, b: Pixels) -> bool:
 
 
 def changed_cells(a: Pixels, b: Pixels) -> Mask:
-    """(SIDE, SIDE): where two thumbnails plainly differ, once a change of exposure is allowed for."""
-    dim, bright = (thumbnail.astype(np.float32) for thumbnail in sorted((a, b), key=np.mean))
-    unclipped = bright < 250
-    gain = np.median((bright[unclipped] + 1) / (dim[unclipped] + 1)) if unclipped.mean() > 0.1 else 1
-    exposed = np.minimum(dim * np.clip(gain, 1, _MOST_GAIN), 255)
+    """(SIDE, SIDE): where two thumbnails plainly differ, once a change of light is allowed for."""
+    tolerance = _PLAINLY_DIFFERENT * np.clip(max(a.mean(), b.mean()) / _MID_GREY, _LEAST_TOLERANCE, 1)
     masks = [
-        (np.abs(guess - bright) - _tremor(a, b)).max(axis=2) > _PLAINLY_DIFFERENT for guess in (dim, exposed)
+        (np.abs(one - other) - _tremor(one, other)).max(axis=2) > tolerance
+        for one, other in ((a.astype(np.float32), b.astype(np.float32)), exposed_alike(a, b))
     ]
     fewest: Mask = min(masks, key=np.count_nonzero)
     return fewest
 
 
-def changed_box(cells: Mask) -> tuple[float, float, float, float]:
-    """Left, top, right and bottom, from 0 to 1, around nearly all `cells` and with some context."""
-    rows, columns = np.nonzero(cells)
-    (left, right), (top, bottom) = (np.quantile(along, (0.04, 0.96)) for along in (columns, rows))
-    reach = 0.15 * max(right - left, bottom - top) + 2
-    box = np.clip(np.array([left - reach, top - reach, right + 1 + reach, bottom + 1 + reach]) / SIDE, 0, 1)
-    return box[0], box[1], box[2], box[3]
+def exposed_alike(a: Pixels, b: Pixels) -> tuple[Matrix, Matrix]:
+    """Two pictures of one size, with the dimmer given the exposure and white balance of the other.
+
+    The gain is the median over the picture, so a thing that covers less than half does not sway it.
+    If either picture is grey, both become grey.
+    """
+    pair = [one.astype(np.float32) for one in (a, b)]
+    if _is_grey(a) or _is_grey(b):
+        pair = [(one @ _LUMA)[..., None] for one in pair]
+    dim = int(pair[1].mean() < pair[0].mean())
+    unclipped = (pair[1 - dim] < 250).all(axis=2)
+    if unclipped.mean() > 0.1:
+        gain = np.median((pair[1 - dim][unclipped] + 1) / (pair[dim][unclipped] + 1), axis=0)
+        pair[dim] = np.minimum((pair[dim] + 1) * np.minimum(gain, _MOST_GAIN) - 1, 255)
+    return pair[0], pair[1]
+
+
+def darkening(before: Pixels, after: Pixels) -> float:
+    """How many times darker the view has become. A thing that covers less than half does not sway it."""
+    return float(np.median((before @ _LUMA + 1) / (after @ _LUMA + 1)))
+
+
+def dimming(before: Pixels, after: Pixels) -> int:
+    """1 if the light has gone down by more than exposure swings, -1 if it has come up so, and else 0."""
+    times = darkening(before, after)
+    return int(times > _MUCH_DARKER) - int(times < 1 / _MUCH_DARKER)
+
+
+def greying(before: Pixels, after: Pixels) -> int:
+    """1 if all colour has gone, as when a camera switches to infrared; -1 if it has come back; else 0."""
+    return int(_is_grey(after) and _is_coloured(before)) - int(_is_grey(before) and _is_coloured(after))
+
+
+def _is_grey(picture: Pixels) -> bool:
+    return bool(np.ptp(picture, axis=2).mean() < _GREY * picture.mean())
+
+
+def _is_coloured(picture: Pixels) -> bool:
+    """Over most of the view: one coloured thing in front of a grey wall is no change of light."""
+    return bool(np.median(np.ptp(picture, axis=2)) > _COLOURED * picture.mean())
 
 
 def turning_point(thumbnails: Sequence[Pixels]) -> int:
@@ -63,7 +100,7 @@ def edges(thumbnail: Pixels) -> Matrix:
     return contrast
 
 
-def _tremor(a: Pixels, b: Pixels) -> Matrix:
+def _tremor(a: Pixels | Matrix, b: Pixels | Matrix) -> Matrix:
     """How much each cell would change if the edges that both thumbnails share moved by a part of a cell."""
     padded = np.pad(np.stack([a, b]), ((0, 0), (1, 1), (1, 1), (0, 0)), "edge")
     around = [padded[:, y : y + SIDE, x : x + SIDE] for y in range(3) for x in range(3)]

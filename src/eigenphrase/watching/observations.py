@@ -8,6 +8,8 @@ from eigenphrase.arrays import Pixels, Vector
 from eigenphrase.media.frames import Frame
 
 UNKNOWN, OFFLINE = "unknown", "offline"
+SURE = 0.8
+"""The probability below which a state is in doubt."""
 PATIENCE = 2
 """How many holds a doubtful change must last: to `unknown`, or backwards through ordered states."""
 _ROUNDING = 1e-6

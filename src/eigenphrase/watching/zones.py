@@ -1,5 +1,6 @@
 """One zone: its observations in, its events out."""
 
+import logging
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -8,10 +9,12 @@ from eigenphrase.media.gaps import Gap
 from eigenphrase.watching.debounce import Judge
 from eigenphrase.watching.doubtful import DoubtfulFrames
 from eigenphrase.watching.events import Event
-from eigenphrase.watching.observations import OFFLINE, Change, Observation, Tracker
+from eigenphrase.watching.judges import LearntJudge, NamesJudge
+from eigenphrase.watching.observations import OFFLINE, SURE, UNKNOWN, Change, Observation, Tracker
 from eigenphrase.watching.pictures import small_webp, with_heat_map
-from eigenphrase.watching.trackers import LearntJudge
 from eigenphrase.watching.view import View
+
+log = logging.getLogger(__name__)
 
 
 @dataclass
@@ -27,7 +30,7 @@ class ZoneWatcher:
 
     def __post_init__(self) -> None:
         self._state: str | None = None
-        self._is_lost = False
+        self._is_lost = self._has_warned = False
         self._first: Frame | None = None
         """The first frame of all, or the first since the camera came back."""
         self._latest: Frame | None = None
@@ -70,7 +73,16 @@ class ZoneWatcher:
         before, after = (
             self.view.picture(one.frame) if one else None for one in (change.before, change.after)
         )
-        novelty = heat_map = None
+        confidence, novelty, heat_map = change.confidence, None, None
+        if isinstance(self.judge, NamesJudge) and change.new in self.states:
+            confidence = float(self.judge.calibrated(change.after.vector)[self.states.index(change.new)])
+        is_unsure = self.judge is not None and confidence < SURE
+        is_in_doubt = is_unsure or (change.new == UNKNOWN and not change.after.covered)
+        if isinstance(self.judge, NamesJudge) and is_in_doubt and not self._has_warned:
+            self._has_warned = True
+            log.warning(
+                "names alone hardly tell %s apart here: learn them from examples", " and ".join(self.states)
+            )
         if isinstance(self.judge, LearntJudge):
             verdict = self.judge.verdict(change.after)
             novelty = float(verdict.novelty[0])
@@ -84,7 +96,7 @@ class ZoneWatcher:
             frame.time,
             old,
             change.new,
-            change.confidence,
+            confidence,
             words,
             frame.taken,
             frame.path,
@@ -93,10 +105,13 @@ class ZoneWatcher:
             self.name,
             novelty,
             heat_file,
+            unsure=is_unsure,
         )
 
     def _keep_if_doubtful(self, observation: Observation, doubtful: DoubtfulFrames, judge: Judge) -> None:
         probabilities, familiar = judge(observation)
+        if isinstance(judge, NamesJudge):
+            probabilities = judge.calibrated(observation.vector)
         guess = self.states[int(probabilities.argmax())] if familiar else None
         learned = judge.learned if isinstance(judge, LearntJudge) else None
         is_departure = learned is not None and learned.departure is not None and guess == learned.departure

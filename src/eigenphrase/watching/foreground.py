@@ -1,0 +1,80 @@
+"""Where two pictures of one view differ, and which of the two holds the thing that is in front there."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from eigenphrase.arrays import Mask, Pixels
+from eigenphrase.watching.motion import FEWEST_CELLS, SIDE, changed_cells, exposed_alike, thumbnail_of
+
+_FINER = 2
+"""Outlines are compared on a grid this many times finer than a thumbnail."""
+_MOST_BLOBS = 3
+_MARGIN = 0.15
+_NOT_WORTH_CROPPING = 0.7
+WHOLE = (0.0, 0.0, 1.0, 1.0)
+
+
+@dataclass(frozen=True)
+class Blob:
+    """A connected part of the view that has changed."""
+
+    box: tuple[float, float, float, float]
+    """Left, top, right and bottom, from 0 to 1, with some context around the blob."""
+    share: float
+    """Of the view."""
+    arrival: float
+    """The log ratio of the contrast along its outline, after to before.
+
+    The outline of what changed is that of the thing in front, so it runs along edges in the picture that
+    holds the thing, and across whatever the thing hides in the other. Above 0, something came.
+    """
+
+    def crop(self, picture: Image.Image) -> Image.Image:
+        left, top, right, bottom = np.multiply(self.box, 2 * picture.size)
+        return picture.crop((int(left), int(top), int(np.ceil(right)), int(np.ceil(bottom))))
+
+
+def changed_blobs(before: Image.Image, after: Image.Image) -> list[Blob]:
+    """The largest first."""
+    cells = changed_cells(thumbnail_of(before), thumbnail_of(after))
+    fine = exposed_alike(*(thumbnail_of(picture, _FINER * SIDE) for picture in (before, after)))
+    gradients = [np.stack(np.gradient(one, axis=(0, 1))) for one in fine]
+    difference = np.stack(np.gradient(fine[1] - fine[0], axis=(0, 1)))
+    contrasts = [np.abs((gradient * difference).sum(axis=(0, 3))) for gradient in gradients]
+
+    blobs = []
+    for mask in _main_parts(cells):
+        filled = np.kron(ndimage.binary_fill_holes(mask), np.ones((_FINER, _FINER), bool))
+        outline = ndimage.binary_dilation(filled) & ~ndimage.binary_erosion(
+            filled, iterations=_FINER, border_value=1
+        )
+        old, new = (np.sqrt(contrast[outline]).sum() + 1 for contrast in contrasts)
+        blobs.append(Blob(_box(mask), float(mask.mean()), float(np.log(new / old))))
+    return blobs
+
+
+def reaches_border(before: Pixels, after: Pixels) -> bool:
+    """Whether a main part of what differs between two thumbnails is cut off by the edge of the view."""
+    return any(part.sum() > part[1:-1, 1:-1].sum() for part in _main_parts(changed_cells(before, after)))
+
+
+def _main_parts(cells: Mask) -> list[Mask]:
+    # Parts a cell or two apart are one thing, some of which matches its background.
+    labels, _ = ndimage.label(ndimage.binary_dilation(cells), np.ones((3, 3)))
+    sizes = np.bincount(labels[cells], minlength=1)
+    least = max(FEWEST_CELLS, sizes.max() / 4)
+    return [cells & (labels == label) for label in np.argsort(-sizes)[:_MOST_BLOBS] if sizes[label] >= least]
+
+
+def _box(cells: Mask) -> tuple[float, float, float, float]:
+    rows, columns = np.nonzero(cells)
+    (left, right), (top, bottom) = (np.quantile(along, (0.02, 0.98)) for along in (columns, rows))
+    margin = _MARGIN * min(right - left, bottom - top) + 2
+    box = np.clip(
+        np.array([left - margin, top - margin, right + 1 + margin, bottom + 1 + margin]) / SIDE, 0, 1
+    )
+    is_most = (box[2] - box[0]) * (box[3] - box[1]) >= _NOT_WORTH_CROPPING
+    return WHOLE if is_most else (box[0], box[1], box[2], box[3])
