@@ -22,8 +22,9 @@ from scipy import ndimage
 
 import eigenphrase
 from benchmarks.measuring import print_table
-from benchmarks.watch import read_labels, remembering, true_changes
+from benchmarks.watch import read_labels, true_changes
 from benchmarks.watch_zones import region_of
+from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.media.video import Video
 
 CAR = "(car|vehicle|van|truck|suv|sedan|hatchback|minivan)"
@@ -195,4 +196,4 @@ def main(data: Path, names: list[str], model: Any) -> None:
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]), sys.argv[2:], remembering())
+    main(Path(sys.argv[1]), sys.argv[2:], load_encoder())

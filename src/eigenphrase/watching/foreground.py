@@ -41,8 +41,9 @@ def changed_blobs(before: Image.Image, after: Image.Image) -> list[Blob]:
     """The largest first."""
     cells = changed_cells(thumbnail_of(before), thumbnail_of(after))
     fine = exposed_alike(*(thumbnail_of(picture, _FINER * SIDE) for picture in (before, after)))
-    gradients = [np.stack(np.gradient(one, axis=(0, 1))) for one in fine]
-    difference = np.stack(np.gradient(fine[1] - fine[0], axis=(0, 1)))
+    gradients = [np.array(np.gradient(one, axis=(0, 1))) for one in fine]
+    # Only an edge that is also an edge of the difference belongs to the outline.
+    difference = gradients[1] - gradients[0]
     contrasts = [np.abs((gradient * difference).sum(axis=(0, 3))) for gradient in gradients]
 
     blobs = []
