@@ -39,6 +39,12 @@ _WIDE = {
     "hand-signs": (TUNING, "hand"),
     "fire": (TEST, "landscape"),
 }
+# For each state of a painted thing, the box that it covers and how it changes the brightness there.
+_MARKS = {
+    "hatch": {"closed": ((0.2, 0.15, 0.8, 0.9), 1.2), "open": ((0.2, 0.15, 0.8, 0.9), 0.4)},
+    "lamp": {"off": ((0.35, 0.3, 0.65, 0.6), 0.8), "on": ((0.35, 0.3, 0.65, 0.6), 2.5)},
+    "barrier": {"down": ((0.1, 0.6, 0.9, 0.8), 0.35), "up": ((0.1, 0.1, 0.3, 0.8), 0.35)},
+}
 _MOST_A_STATE, _FEWEST_A_STATE = 30, 15
 
 
@@ -103,6 +109,7 @@ ALTERATIONS = {"other light": other_light, "grey": grey, "noise": noise, "nudged
 def tasks(data: Path) -> Iterator[Task]:
     yield from varied_tasks(data)
     yield from fixed_views(data)
+    yield from painted_views(data)
 
 
 def varied_tasks(data: Path) -> Iterator[Task]:
@@ -136,6 +143,29 @@ def fixed_views(data: Path) -> Iterator[Task]:
         taught = np.bincount(task.labels[task.teachable], minlength=2)
         if taught.min() >= 3 and np.ptp(task.labels[~task.teachable]) and space % 3 == 0:
             yield task
+
+
+def painted_views(data: Path) -> Iterator[Task]:
+    """Small parts of real views in changing light, with a state painted on: few real ones are labelled."""
+    lot = sorted((data / "cameras/parking-empty").iterdir())[::3]
+    arena = sorted((data / "cameras/arena").iterdir())[4::2]
+    views = [(lot, Region(x, y, 60, 60)) for x, y in ((40, 20), (300, 150), (520, 60))]
+    views += [(arena, Region(x, y, 120, 120)) for x, y in ((200, 300), (600, 250), (950, 400))]
+    for number, ((files, region), (thing, marks)) in enumerate(zip(views, itertools.cycle(_MARKS.items()))):
+        answers = [list(marks)[row % 2] for row in range(len(files))]
+        pictures = [_painted(_picture(f, region), *marks[a]) for f, a in zip(files, answers, strict=True)]
+        yield Task(f"painted {thing} {number}", TUNING, thing, pictures, answers, np.arange(len(files)) < 10)
+
+
+def _painted(picture: Picture, box: tuple[float, ...], gain: float) -> Picture:
+    def paint() -> Image.Image:
+        image = picture().copy()
+        part = tuple(round(edge * image.width) for edge in box)
+        flat = image.crop(part).resize((2, 2)).point(lambda level: min(level * gain, 255))
+        image.paste(flat.resize((part[2] - part[0], part[3] - part[1])), part)
+        return image
+
+    return paint
 
 
 def parking_spaces(data: Path) -> dict[int, Task]:

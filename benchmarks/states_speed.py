@@ -16,7 +16,8 @@ def fit(size: str, method: str) -> float:
     import numpy as np
 
     from eigenphrase.arrays import unit
-    from eigenphrase.states.novelty import fit_familiarity
+    from eigenphrase.encoders.features import Features
+    from eigenphrase.states.copies import first_copies
     from eigenphrase.states.training import train_auto, train_paper
 
     states, examples = map(int, size.split("x"))
@@ -24,11 +25,11 @@ def fit(size: str, method: str) -> float:
     means = random.standard_normal((states, WIDTH), np.float32)
     vectors = unit(random.standard_normal((len(labels), WIDTH), np.float32) + (2 + means / 4)[labels])
     start = time.perf_counter()
+    first_copies(Features(vectors, vectors), labels)
     if method == "auto":
-        train_auto(vectors, labels, unit(means), WIDTH)
+        train_auto(vectors, None, labels, unit(means))
     else:
         train_paper(method, vectors, labels)
-    fit_familiarity(vectors, labels)
     return time.perf_counter() - start
 
 

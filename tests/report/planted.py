@@ -87,7 +87,9 @@ def classification(embeddings, word="word", count=3):
     familiar = rows % 10 != 9
     confidence = np.random.default_rng(0).uniform(0.4, 1, len(rows)) * familiar
     learned = states(embeddings, word, count)
-    return Classification(learned, embeddings, rows % count, confidence, familiar, rows[:, None], rows[:2])
+    return Classification(
+        learned, embeddings, rows % count, confidence, familiar, rows[:, None], rows[:2], 1.5 - familiar
+    )
 
 
 def timeline(embeddings, word="word", count=4):

@@ -1,7 +1,7 @@
 """Embeddings and photos whose states are known."""
 
 import numpy as np
-from PIL import Image
+from PIL import Image, ImageDraw
 
 from eigenphrase.arrays import unit
 from eigenphrase.encoders.embeddings import Embeddings
@@ -46,3 +46,19 @@ def write_folders(root, colours, count=3):
         for number in range(count):
             swatch(colour, 100 * place + number).save(root / name / f"{number}.png")
     return root
+
+
+def garage(state, seed=0, night=False, nudge=0, stain=None):
+    """A door in a brick wall, as a fixed camera sees it. `stain` is the centre of a mark, in pixels."""
+    random, picture = np.random.default_rng(seed), Image.new("RGB", (128, 128), (150, 110, 90))
+    draw = ImageDraw.Draw(picture)
+    for y in range(0, 128, 8):
+        draw.line((0, y, 128, y), (120, 90, 75))
+    draw.rectangle((24 + nudge, 24, 104 + nudge, 128), (200, 205, 215) if state == "closed" else (45, 45, 50))
+    for y in range(40, 128, 16) if state == "closed" else ():
+        draw.line((24 + nudge, y, 104 + nudge, y), (160, 165, 175))
+    if stain:
+        draw.circle(stain, 6, (60, 30, 10))
+    light = np.linspace(*random.uniform(0.8, 1.1, 2), 128)[:, None] * ((0.4, 0.33, 0.25) if night else 1)
+    values = np.asarray(picture) * light + random.normal(0, 2, (128, 128, 3))
+    return Image.fromarray(values.clip(0, 255).astype(np.uint8))

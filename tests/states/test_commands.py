@@ -8,8 +8,6 @@ import numpy as np
 import pytest
 
 import eigenphrase
-from eigenphrase.encoders.detail import with_detail, without_detail
-from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.encoders.onnx.runtime import OnnxEncoder
 from eigenphrase.results.states import States
 
@@ -53,23 +51,15 @@ def test_without_detail_photos_and_their_embed_file_get_the_same_confidences(hou
 
 
 def test_detail_leaves_the_embedding_as_it_is(houses):
-    detailed = eigenphrase.embed(houses / "new", model=with_detail(load_encoder()))
-    assert np.array_equal(without_detail(detailed).vectors, eigenphrase.embed(houses / "new").vectors)
+    found = eigenphrase.classify(houses / "ground.states", houses / "new")
+    assert np.array_equal(found.photos.vectors, eigenphrase.embed(houses / "new").vectors)
 
 
-def test_detail_learnt_at_another_precision_is_used(houses):
+def test_a_kind_of_features_that_this_release_lacks_is_not_used(houses):
     learned = States.load(houses / "ground.states")
-    elsewhere = replace(learned, detail=replace(learned.detail, key="weights/onnx1/fp32/detail1"))
-    assert elsewhere.classify(houses / "new").results == learned.classify(houses / "new").results
-
-
-def test_another_kind_of_detail_is_not_used(houses):
-    learned = States.load(houses / "ground.states")
-    elsewhere = replace(learned, detail=replace(learned.detail, key="another"))
-    assert (
-        elsewhere.classify(houses / "new").results
-        == replace(learned, detail=None).classify(houses / "new").results
-    )
+    found = replace(learned, feature_kind="another").classify(houses / "new").results
+    assert found == replace(learned, full=None).classify(houses / "new").results
+    assert found != learned.classify(houses / "new").results
 
 
 def test_classifying_reads_no_text(houses, monkeypatch):

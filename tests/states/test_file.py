@@ -56,7 +56,9 @@ def test_a_version_1_file_gives_the_numbers_that_it_gave_when_written():
     days, nights = np.split(learned.examples.vectors[:], 2)
     dusks = unit(days + 0.8 * nights)
     assert np.allclose(learned.probabilities(dusks)[:, 0], [0.6744, 0.7899], atol=1e-3)
-    assert np.allclose(learned.familiarity.novelty(dusks), [0.0632, 0.0626], atol=1e-3)
+    assert np.allclose(
+        learned.judge(dusks).novelty * learned.plain.novelty_limit, [0.0632, 0.0626], atol=1e-3
+    )
 
 
 def test_damage_anywhere_is_reported_or_harmless(saved):
@@ -87,8 +89,8 @@ def test_the_file_holds_no_pickle_and_none_is_read(saved):
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
-    with pytest.raises(InputError, match="format 2, from a newer"):
-        States.load(rewritten(saved, header=np.frombuffer(json.dumps({"version": 2}).encode(), np.uint8)))
+    with pytest.raises(InputError, match="format 3, from a newer"):
+        States.load(rewritten(saved, header=np.frombuffer(json.dumps({"version": 3}).encode(), np.uint8)))
 
 
 def test_a_failed_write_leaves_the_old_file(saved, monkeypatch):

@@ -33,17 +33,17 @@ def test_folders_a_csv_a_mapping_and_an_embed_file_teach_the_same(lamp, tmp_path
     images = {"go": map(Image.open, photos[:3]), "stop": [np.asarray(Image.open(p)) for p in photos[3:]]}
     mixed = {"go": lamp / "go", "stop": eigenphrase.embed(lamp / "stop", model=PixelEncoder())}
     new = [swatch("red", 7), swatch("green", 8)]
-    expected = learn(lamp).classify(new)
+    expected = learn(lamp, detail=False).classify(new)
     assert expected.states == ["stop", "go"]
     for examples in (tmp_path / "labels.csv", tmp_path / "lamp.npz", images, mixed):
-        assert learn(examples).classify(new).results == expected.results
+        assert learn(examples, detail=False).classify(new).results == expected.results
 
 
 def test_a_photo_unlike_every_example_is_unknown(lamp):
     stripes = Image.fromarray(np.tile(np.array([0, 255], np.uint8), (4, 2)))
-    assert learn(lamp).classify(stripes).to_dict()["results"] == [
-        {"path": "#0", "state": None, "confidence": 0}
-    ]
+    (result,) = learn(lamp).classify(stripes).to_dict()["results"]
+    assert result.pop("novelty") > 1
+    assert result == {"path": "#0", "state": None, "confidence": 0}
 
 
 def test_one_example_a_state_classifies_but_claims_no_accuracy():
@@ -185,7 +185,6 @@ def test_unusable_examples_get_the_cause(lamp, tmp_path):
     (write_folders(tmp_path / "gap", {"on": "red", "off": "blue"}) / "dim").mkdir()
     (write_folders(tmp_path / "broken", {"on": "red", "off": "blue"}, 1) / "on/0.png").write_bytes(b"")
     cases = {
-        "only one state, 'on'": write_folders(tmp_path / "single", {"on": "red"}),
         "no photos found in .*dim": tmp_path / "gap",
         "no example of 'on' could be read": tmp_path / "broken",
         "holds no folders": lamp / "go",
@@ -211,7 +210,7 @@ def test_bad_options_are_refused_before_any_photo_is_read(lamp, tmp_path):
 def test_the_output_may_not_replace_the_labels(lamp, tmp_path):
     labels = tmp_path / "labels.csv"
     labels.write_text("lamp/go/0.png,go\nlamp/stop/0.png,stop\n")
-    with pytest.raises(InputError, match="holds the examples"):
+    with pytest.raises(InputError, match="would overwrite"):
         learn(labels, labels)
     assert labels.read_text().startswith("lamp/go")
 

@@ -8,7 +8,6 @@ from eigenphrase.states.auto import AutoClassifier
 from eigenphrase.states.bvm import BasisVectorMetric
 from eigenphrase.states.kernel_ridge import KernelRidge
 from eigenphrase.states.methods import METHODS, make_learner, method_named
-from eigenphrase.states.novelty import fit_familiarity
 from tests.states.planted import World
 
 
@@ -85,8 +84,8 @@ def test_held_out_errors_equal_those_of_refitting(seed):
     quick = KernelRidge.nystrom(kernel, np.arange(12)).held_out_errors(targets, 0.1, folds)
     for fold in range(4):
         out = folds == fold
-        heights = np.linalg.solve(kernel[~out][:, ~out] + 0.1 * np.eye(9), targets[~out])
-        assert np.allclose(quick[out], targets[out] - kernel[out][:, ~out] @ heights)
+        coefficients = np.linalg.solve(kernel[~out][:, ~out] + 0.1 * np.eye(9), targets[~out])
+        assert np.allclose(quick[out], targets[out] - kernel[out][:, ~out] @ coefficients)
 
 
 def test_true_names_help_most_with_one_example():
@@ -132,25 +131,3 @@ def test_few_landmarks_stand_in_for_many_examples():
 def test_identical_examples_give_even_odds():
     vectors = np.tile(World().shared, (4, 1))
     assert np.allclose(AutoClassifier().fit(vectors, [0, 0, 1, 1]).predict_proba(vectors), 0.5)
-
-
-@pytest.mark.parametrize("counts", [1, 5, 40, [1, 200, 200]])
-def test_strangers_are_unknown_and_the_rest_are_not(counts):
-    world = World()
-    familiar = fit_familiarity(*world.sample(counts))
-    assert familiar(world.sample(100)[0]).mean() > 0.97
-    assert familiar(World(seed=1).sample(100)[0]).mean() < 0.05
-
-
-def test_two_single_examples_of_a_varied_thing_know_their_kind():
-    world = World(2, noise=0.75, width=400)
-    familiar = fit_familiarity(*world.sample(1))
-    assert familiar(world.sample(100)[0]).mean() > 0.97
-    assert familiar(World(seed=1, width=400).sample(50)[0]).mean() < 0.05
-
-
-def test_a_backbone_with_a_wider_spread_knows_its_own_from_one_example():
-    world = World(5, noise=1.2, width=400)
-    familiar = fit_familiarity(*world.sample(1), siglip=False)
-    assert familiar(world.sample(50)[0]).mean() > 0.97
-    assert familiar(World(seed=1, width=400).sample(50)[0]).mean() < 0.05

@@ -12,6 +12,7 @@ from eigenphrase.api.video_examples import examples_from_video
 from eigenphrase.errors import UnreadablePhoto
 from eigenphrase.media.addresses import find_address
 from eigenphrase.media.clock import clock, parse_seconds
+from eigenphrase.media.decoding import decode
 from eigenphrase.media.region import Region
 from eigenphrase.media.timelapse import capture_time, elapsed
 from eigenphrase.watching.sources import open_footage
@@ -52,7 +53,7 @@ def test_a_phone_video_is_turned_upright(tmp_path, rotation, mirrored):
     path = write_video(tmp_path / "phone.mov", frames, rotation=rotation, hflip=mirrored)
     with closing(open_footage(path)) as video:
         assert [alike(frame.image(), upright) for frame in video.frames()] == [True] * 3
-    assert alike(examples_from_video(path, ["ajar=0.1"])["ajar"][0], upright)
+    assert alike(decode(examples_from_video(path, ["ajar=0.1"])["ajar"][0]), upright)
 
 
 @pytest.mark.parametrize(("ending", "codec"), [one for one in FORMATS if one[0] != "ts"])
@@ -218,7 +219,7 @@ def test_examples_are_the_frames_on_show_at_their_times(tmp_path, ending, codec)
     path = write_video(tmp_path / f"door.{ending}", DOOR, codec=codec)
     examples = examples_from_video(path, ["closed=0, 0:03.29", "open = 3.3,0:04 - 0:07", "Closed=9.95"])
     assert {state: len(frames) for state, frames in examples.items()} == {"closed": 3, "open": 4}
-    assert all(alike(frame, door(state)) for state, frames in examples.items() for frame in frames)
+    assert all(alike(decode(frame), door(state)) for state, frames in examples.items() for frame in frames)
 
 
 @pytest.mark.parametrize(

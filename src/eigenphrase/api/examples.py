@@ -2,7 +2,8 @@
 
 import logging
 import os
-from collections.abc import Mapping, Sequence, Sized
+from collections.abc import Iterable, Mapping, Sequence, Sized
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, TypeAlias, TypeVar
 
@@ -21,14 +22,14 @@ from eigenphrase.collection.records import ARROW, is_table
 from eigenphrase.collection.selection import Collection
 from eigenphrase.collection.sidecars import METADATA
 from eigenphrase.collection.tables import read_labelled_paths
-from eigenphrase.encoders.detail import with_detail, without_detail
 from eigenphrase.encoders.embeddings import Embeddings
+from eigenphrase.encoders.features import embeddings_alone, encoder_of_kind
 from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.encoders.pipeline import cropping
-from eigenphrase.errors import InputError
+from eigenphrase.errors import InputError, UnreadablePhoto
 from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, gather, is_stored, list_sources, read_stored
-from eigenphrase.media.decoding import Source
+from eigenphrase.media.decoding import Source, decode
 from eigenphrase.media.formats import has_photo_extension
 from eigenphrase.media.region import Region
 from eigenphrase.states.names import states_of
@@ -47,8 +48,16 @@ class Labelled:
     photos: Embeddings
     labels: Indices
     """Each photo's place in `states`."""
-    detailed: Matrix | None = None
-    """Each photo's embedding followed by its detail."""
+    region: Region | None = None
+    """With the size of the first photo as its frame."""
+    feature_kind: str | None = None
+    extra_features: Matrix | None = None
+    """What follows each embedding in features of that kind, in half precision as a file holds it."""
+
+    @property
+    def features(self) -> Matrix:
+        vectors = self.photos.vectors[:]
+        return vectors if self.extra_features is None else np.hstack([vectors, self.extra_features])
 
 
 def gather_examples(
@@ -57,11 +66,11 @@ def gather_examples(
     *,
     region: Region | None = None,
     object: str | None = None,
-    detail: bool = False,
+    feature_kind: str | None = None,
 ) -> Labelled:
-    """The readable examples of two states or more. Of `<adjective> <noun>` states, `object` picks a noun.
+    """The readable examples of each state. Of `<adjective> <noun>` states, `object` picks a noun.
 
-    They come with their `detail` if it is asked for and can be had.
+    They come with features of `feature_kind` if those can be had.
     """
     view = cropping(region)
     if stored := read_stored(examples):
@@ -75,16 +84,26 @@ def gather_examples(
         return Labelled(tuple(given), _joined(parts), _labels([part.paths for part in parts]))
 
     sources, label_of = _each_once(given)
-    encoder = load_encoder(model)
-    detailed = with_detail(encoder) if detail else None
-    photos = gather(sources, detailed or encoder, view=view)
+    encoder, region = load_encoder(model), region and with_frame(region, sources)
+    richer = encoder_of_kind(encoder, feature_kind)
+    photos = gather(sources, richer or encoder, view=cropping(region))
     labels = np.array([label_of[path] for path in photos.paths])
     for state, count in zip(given, np.bincount(labels, minlength=len(given)), strict=True):
         if not count:
             raise InputError(f"no example of {state!r} could be read: replace them, or remove that state")
-    if detailed:
-        return Labelled(tuple(given), without_detail(photos), labels, photos.vectors[:])
-    return Labelled(tuple(given), photos, labels)
+    if richer is None:
+        return Labelled(tuple(given), photos, labels, region)
+    plain = embeddings_alone(photos, feature_kind)
+    extra = photos.vectors[:][:, plain.vectors.shape[1] :].astype(np.float16)
+    return Labelled(tuple(given), plain, labels, region, feature_kind, extra)
+
+
+def with_frame(region: Region, sources: Iterable[Source]) -> Region:
+    """A typed region counts the pixels of the first photo that can be read and holds it."""
+    for source in () if region.frame else sources:
+        with suppress(UnreadablePhoto, OSError):
+            return region.within(decode(source).size)
+    return region
 
 
 def _each_once(given: Mapping[str, Any]) -> tuple[Listing, dict[str, int]]:
@@ -147,15 +166,16 @@ def _rows_by_state(ids: Sequence[str], columns: Columns, examples: object = None
     if not isinstance(examples, str | os.PathLike):
         raise InputError(f"cannot tell the states: give {_FORMS}, or a mapping of state to photos")
     if os.path.isdir(examples):
-        raise InputError(f"{examples} holds no folders of states: name a folder after each, for its photos")
+        raise InputError(
+            f"{examples} holds no folders of states: put each state's photos in one, such as good/"
+        )
     raise InputError(f"cannot tell the states in {examples}: give {_FORMS}")
 
 
 def _wanted(by_state: Mapping[str, T], object: str | None) -> dict[str, T]:
     states = states_of(list(by_state), object)
-    if len(states) < 2:
-        found = f"only one state, {states[0]!r}" if states else "no states"
-        raise InputError(f"found {found}: give examples of two states or more")
+    if not states:
+        raise InputError(f"found no states: give {_FORMS}")
     return {state: by_state[state] for state in states}
 
 

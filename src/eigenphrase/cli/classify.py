@@ -1,3 +1,4 @@
+import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -24,6 +25,10 @@ def classify(
         str | None,
         typer.Option("--object", metavar="NOUN", help="Of several objects learnt, the one in these photos."),
     ] = None,
+    region: Annotated[
+        str | None,
+        typer.Option("--region", metavar="X,Y,W,H", help="Look at these pixels, and not where learn did."),
+    ] = None,
     nearest: Annotated[
         int, typer.Option("--nearest", metavar="N", help="Show the N examples behind each answer.")
     ] = 0,
@@ -47,6 +52,7 @@ def classify(
         states,
         one_input(photos),
         object=object,
+        region=region,
         nearest=nearest,
         label_next=label_next,
         model=eigenphrase.Model(model, device, precision),
@@ -58,7 +64,7 @@ def classify(
     if as_json:
         print_json(result.to_dict())
         return
-    for line in () if csv else classification_lines(result):
-        print(line)
+    if not csv:
+        sys.stdout.writelines(f"{line}\n" for line in classification_lines(result))
     if csv or len(result) > 1:
         print(classification_summary(result))

@@ -6,6 +6,7 @@ import typer
 import eigenphrase
 from eigenphrase.cli.options import Device, Json, ModelName, Precision, Report, check_outputs, print_json
 from eigenphrase.cli.selection import selected
+from eigenphrase.errors import InputError
 from eigenphrase.states.methods import METHODS
 
 
@@ -16,12 +17,22 @@ def learn(
             help="A folder with one folder a state (or its embed file), a CSV of path and state, or a video."
         ),
     ],
-    output: Annotated[Path, typer.Option("--output", "-o", metavar="F.states", help="The file to write.")],
+    output: Annotated[
+        Path | None, typer.Option("--output", "-o", metavar="F.states", help="The file to write.")
+    ] = None,
+    add: Annotated[
+        Path | None,
+        typer.Option(
+            "--add", metavar="F.states", help="Add the examples to this file, or relabel them in it."
+        ),
+    ] = None,
     object: Annotated[
         str | None,
         typer.Option("--object", metavar="TEXT", help="What the photos show, such as 'coffee leaf'."),
     ] = None,
-    method: Annotated[str, typer.Option("--method", metavar="NAME", help=f"{', '.join(METHODS)}.")] = "auto",
+    method: Annotated[
+        str | None, typer.Option("--method", metavar="NAME", help=f"{', '.join(METHODS)}.  [default: auto]")
+    ] = None,
     order: Annotated[
         str | None,
         typer.Option(
@@ -53,9 +64,11 @@ def learn(
     precision: Precision = "auto",
     as_json: Json = False,
 ) -> None:
-    """Learn the states of a thing from a few photos of each."""
+    """Learn the states of a thing from a few photos of each, or what is normal from good photos alone."""
     from eigenphrase.report.states_text import states_text
 
+    if (output := output or add) is None:
+        raise InputError("name the file to write with `output`, or the file to add to with `add`")
     if plot:
         from eigenphrase.report.basis_plot import check_plot_path
 
@@ -64,6 +77,7 @@ def learn(
     learned = eigenphrase.learn(
         selected(examples),
         output,
+        add=add,
         object=object,
         method=method,
         order=order,

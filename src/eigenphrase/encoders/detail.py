@@ -1,18 +1,16 @@
-"""Detail: what a middle layer saw of textures and small marks, which the embedding has mostly let go."""
+"""Detail: what a middle layer saw of textures and small marks, which the embedding mostly loses."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 
 import numpy as np
 
 from eigenphrase.arrays import Matrix, Pixels, Vector, unit
-from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.onnx.runtime import OnnxEncoder
 from eigenphrase.encoders.protocol import Encoder
 
-# Raise this whenever a change to `activity` or `_summary` changes what a vector means.
-_VERSION = 1
-_SIZE = 1536
+# Change this name whenever a change to `activity` or `_summary` changes what a vector means.
+DETAIL = "detail1"
+DETAIL_SIZE = 1536
 _PEAK_WEIGHT = 0.7
 
 
@@ -29,7 +27,7 @@ class DetailEncoder:
 
     @property
     def key(self) -> str:
-        return f"{self._plain.key}/detail{_VERSION}"
+        return f"{self._plain.key}/{DETAIL}"
 
     @property
     def image_size(self) -> int:
@@ -40,22 +38,21 @@ class DetailEncoder:
         return np.stack([np.concatenate([embedding, _summary(activity)]) for embedding, activity in passes])
 
 
-def with_detail(encoder: Encoder, like: str | None = None) -> DetailEncoder | None:
-    """None for a back end that gives only embeddings, or if the key `like` is of another kind of detail.
+def with_detail(encoder: Encoder) -> DetailEncoder | None:
+    """None for a back end that gives only embeddings."""
+    return DetailEncoder(encoder) if isinstance(encoder, OnnxEncoder) else None
 
-    The precision may differ, as it may for embeddings.
+
+def folded(values: Matrix, size: int) -> Matrix:
+    """The last axis shortened to `size` by adding and subtracting slices of it in turn.
+
+    A layer's units come in no order, so this is a random projection that needs no stored matrix.
     """
-    is_comparable = like is None or like.endswith(f"/detail{_VERSION}")
-    return DetailEncoder(encoder) if is_comparable and isinstance(encoder, OnnxEncoder) else None
-
-
-def without_detail(photos: Embeddings) -> Embeddings:
-    """What a `DetailEncoder` gave, cut back to the embeddings."""
-    return replace(photos, vectors=photos.vectors[:][:, :-_SIZE].copy())
+    padding = [(0, 0)] * (values.ndim - 1) + [(0, -values.shape[-1] % size)]
+    slices = np.pad(values, padding).reshape(*values.shape[:-1], -1, size)
+    return np.asarray(slices[..., ::2, :].sum(axis=-2) - slices[..., 1::2, :].sum(axis=-2))
 
 
 def _summary(activity: Matrix) -> Vector:
     mean, peak = unit(np.sqrt(activity))
-    # Units come in no order, so adding and subtracting slices of them is a random projection.
-    slices = np.pad(mean + _PEAK_WEIGHT * peak, (0, -len(mean) % _SIZE)).reshape(-1, _SIZE)
-    return np.asarray(slices[::2].sum(axis=0) - slices[1::2].sum(axis=0))
+    return folded(mean + _PEAK_WEIGHT * peak, DETAIL_SIZE)

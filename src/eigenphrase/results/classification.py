@@ -1,14 +1,13 @@
 """What `classify` returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Rows, Vector, chunks, softmax
-from eigenphrase.encoders.detail import with_detail, without_detail
+from eigenphrase.arrays import Indices, Mask, Matrix, Rows, Vector, chunks
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.encoders.pipeline import cropping
@@ -20,6 +19,8 @@ from eigenphrase.results.base import Result
 from eigenphrase.states.model import StateModel
 from eigenphrase.states.nearest import nearest_examples, worth_labelling
 
+_ROWS_AT_ONCE = 1024
+
 
 @dataclass(frozen=True, slots=True)
 class Answer:
@@ -27,11 +28,13 @@ class Answer:
 
     path: str
     state: str | None
-    """None for a photo unlike every example."""
+    """None for a photo unlike every example, as is one that departs from a model's only state."""
     confidence: float
     """The chance that `state` is right; 0 where it is None."""
     nearest: tuple[str, ...] = ()
     """The examples of that state (of any state, if it is None) that the photo is most like."""
+    novelty: float = 0.0
+    """Higher is less like the examples. Above 1, `state` is None."""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -50,6 +53,10 @@ class Classification(Result):
     """(photos, any) rows of `learned.examples`, nearest first; -1 where there are too few."""
     to_label: Indices = field(repr=False)
     """The rows of `photos` that are most worth labelling next, if they were asked for."""
+    novelty: Vector = field(repr=False)
+    """Higher is less like the examples; above 1, a photo is not `familiar`."""
+    heat_maps: Matrix | None = field(default=None, repr=False)
+    """(photos, rows, columns): for one state, the novelty of each part of the photo or of its region."""
 
     def __len__(self) -> int:
         return len(self.photos)
@@ -60,6 +67,7 @@ class Classification(Result):
             self.learned.states[self.best[row]] if self.familiar[row] else None,
             round(float(self.confidence[row]), 4),
             tuple(self.learned.examples.paths[near] for near in self.nearest[row] if near >= 0),
+            round(float(self.novelty[row]), 4),
         )
 
     def __repr__(self) -> str:
@@ -83,11 +91,25 @@ class Classification(Result):
             zip([*self.learned.states, None], [*known.tolist(), len(self) - int(known.sum())], strict=True)
         )
 
+    def where(self, row: int) -> tuple[float, float] | None:
+        """The x and y of the most novel part of a photo that departs, as fractions of it or of its region."""
+        if self.heat_maps is None or self.familiar[row]:
+            return None
+        rows, columns = self.heat_maps[row].shape
+        y, x = divmod(int(self.heat_maps[row].argmax()), columns)
+        return round((x + 0.5) / columns, 3), round((y + 0.5) / rows, 3)
+
+    def least_certain(self, count: int) -> Indices:
+        """The rows of the `count` answers with the lowest confidence, lowest first. Unknown is no answer."""
+        answered = np.flatnonzero(self.familiar)
+        return answered[np.argsort(self.confidence[answered], kind="stable")[:count]]
+
     def columns(self) -> Mapping[str, Any]:
         columns = {
             "path": self.photos.paths,
             "state": self.states,
             "confidence": self.confidence.astype(float).round(4).tolist(),
+            "novelty": self.novelty.astype(float).round(4).tolist(),
         }
         if self.learned.nouns:
             nouns = np.array([*self.learned.nouns, None], object)
@@ -99,6 +121,8 @@ class Classification(Result):
         columns = {name: cells for name, cells in self.columns().items() if not name.startswith("nearest")}
         if self.nearest.size:
             columns["nearest"] = [list(self[row].nearest) for row in range(len(self))]
+        if self.heat_maps is not None:
+            columns["where"] = [self.where(row) for row in range(len(self))]
         return {
             "states": list(self.learned.states),
             "results": [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)],
@@ -112,26 +136,34 @@ def classify_photos(
 ) -> Classification:
     if min(nearest, label_next) < 0:
         raise InputError("the numbers of nearest examples and of photos to label cannot be negative")
-    ruled_out = np.where(learned.possible(object), 0, -np.inf)
-    found, detailed = _encode(photos, learned)
-    scorer = learned.detail.scorer if learned.detail and detailed is not None else learned.scorer
-
+    possible = learned.possible(object)
+    found, features = _encode(photos, learned)
     examples, size = learned.examples.vectors[:], found.vectors.shape[1]
-    best, confidence, familiar, near = [], [], [], []
-    for chunk in chunks(found.vectors if detailed is None else detailed, 2048):
-        probabilities = softmax(scorer(chunk) + ruled_out)
-        best.append(probabilities.argmax(axis=1))
-        familiar.append(learned.familiar(chunk[:, :size]))
-        confidence.append(probabilities.max(axis=1) * familiar[-1])
-        answers = np.where(familiar[-1], best[-1], -1)
-        near.append(nearest_examples(chunk[:, :size], answers, examples, learned.labels, nearest))
-    sure, known = np.concatenate(confidence), np.concatenate(familiar)
-    to_label = worth_labelling(found.vectors, sure, known, examples, label_next)
-    return Classification(learned, found, np.concatenate(best), sure, known, np.concatenate(near), to_label)
+
+    def answer(chunk: Matrix) -> tuple[Any, ...]:
+        verdicts = learned.judge(chunk, possible)
+        probabilities, familiar = verdicts.probabilities[:, : len(learned.states)], verdicts.novelty <= 1
+        best = probabilities.argmax(axis=1)
+        answers = np.where(familiar, best, -1)
+        near = nearest_examples(chunk[:, :size], answers, examples, learned.labels, nearest)
+        return (
+            best,
+            probabilities.max(axis=1) * familiar,
+            familiar,
+            near,
+            verdicts.novelty,
+            verdicts.heat_maps,
+        )
+
+    columns = zip(*map(answer, chunks(features, _ROWS_AT_ONCE)), strict=True)
+    joined: list[Any] = [None if parts[0] is None else np.concatenate(parts) for parts in columns]
+    best, confidence, familiar, near, novelty, heat_maps = joined
+    to_label = worth_labelling(found.vectors, confidence, familiar, examples, label_next)
+    return Classification(learned, found, best, confidence, familiar, near, to_label, novelty, heat_maps)
 
 
-def _encode(photos: Photos, learned: StateModel) -> tuple[Embeddings, Rows | None]:
-    """The photos' embeddings, and the same with their detail where `learned` can use it."""
+def _encode(photos: Photos, learned: StateModel) -> tuple[Embeddings, Rows]:
+    """The photos' embeddings, and the best features of them that `learned` can judge."""
     view, model = cropping(learned.region), learned.model
     if is_stored(photos):
         stored = gather(photos, model, view=view)
@@ -140,9 +172,8 @@ def _encode(photos: Photos, learned: StateModel) -> tuple[Embeddings, Rows | Non
                 f"the states were learnt with the model {learned.backbone.name}, and the embeddings come "
                 f"from {stored.backbone.name}, which has other weights: use one `model` for both"
             )
-        return stored, None
+        return stored, stored.vectors
     encoder = load_encoder(model, learned.backbone, by="the states file")
-    if learned.detail and (detailed := with_detail(encoder, learned.detail.key)):
-        both = gather(photos, detailed, view=view)
-        return without_detail(both), both.vectors
-    return gather(photos, encoder, view=view), None
+    found = gather(photos, learned.feature_encoder(encoder), view=view)
+    embeddings = found.vectors[:][:, : learned.examples.vectors.shape[1]].copy()
+    return replace(found, vectors=embeddings), found.vectors

@@ -1,12 +1,14 @@
 """What `learn` returns, and a `.states` file holds."""
 
 import functools
-from collections.abc import Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any, Self
 
+from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos
+from eigenphrase.media.region import Region
 from eigenphrase.report import states_page
 from eigenphrase.report.basis_plot import check_plot_path, write_basis_plot
 from eigenphrase.report.layout import Views
@@ -24,10 +26,17 @@ class States(StateModel, Result):
     _views = Views(states_page.states_page, states_page.states_summary)
 
     def classify(
-        self, photos: Photos, *, object: str | None = None, nearest: int = 0, label_next: int = 0
+        self,
+        photos: Photos,
+        *,
+        object: str | None = None,
+        region: Region | str | Sequence[float] | None = None,
+        nearest: int = 0,
+        label_next: int = 0,
     ) -> Classification:
         """The state of each photo: see `eigenphrase.classify`."""
-        return classify_photos(self, photos, object, nearest, label_next)
+        learned = self if region is None else replace(self, region=Region.parse(region))
+        return classify_photos(learned, photos, object, nearest, label_next)
 
     def save(self, path: StrPath) -> None:
         write_states(path, *pack(self))
@@ -41,6 +50,8 @@ class States(StateModel, Result):
         from eigenphrase.states.bvm import project_basis  # which loads scikit-learn
 
         check_plot_path(path)
+        if self.departure:
+            raise InputError("the plot shows how states differ, and there is only one")
         projected = project_basis(self.examples.vectors[:], self.labels, len(self.loss_curve))
         write_basis_plot(path, self.states, *projected)
 
@@ -63,7 +74,9 @@ class States(StateModel, Result):
             "model": self.backbone.name,
             "order": self.order and list(self.order),
             "region": self.region and str(self.region),
+            "frame": self.region and self.region.frame and list(self.region.frame),
             "examples": self.counts,
+            "copies": int((~self.distinct).sum()),
             "recalls": self.recalls,
             "confusions": [vars(one) for one in self.confusions],
             "suspects": [{k: v for k, v in vars(one).items() if k != "row"} for one in self.suspects],

@@ -4,20 +4,21 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from eigenphrase.arrays import Indices, Matrix, Vector, chunks, softmax
-from eigenphrase.states.calibration import inverse_temperature, places_in_state
+from eigenphrase.states.calibration import balanced_rows, inverse_temperature, places_in_state
 from eigenphrase.states.kernel_ridge import KernelRidge
 from eigenphrase.states.learner import Learner, state_means
 from eigenphrase.states.ordinal import fit_progress
 from eigenphrase.states.scorer import Scorer, rbf_kernel, standardise
 
 _NOISE = 0.04
-# The weight expected of names that are plainly about the examples, and how much more than a random direction
-# they must spread the examples to count at all.
-_TRUST, _CHANCE_SPREAD = 0.7, 1.2
-# The prior on the scores' factor in the softmax: its centre, and the width of its logarithm.
-_SHARPNESS, _SHARPNESS_DOUBT = 6.0, 0.6
-# What a state's score gains, with no better reason, from having e times as many examples as another.
-_HEAD_START = 0.17
+# The prior mean of the weight on the names' scores, for names that are plainly about the examples.
+_TRUST = 0.7
+# Names count only if the examples' standard deviation along them is this many times that along a random line.
+_CHANCE_SPREAD = 1.2
+# The log-normal prior on the softmax's inverse temperature: its median, and the deviation of its logarithm.
+_PRIOR_FACTOR, _PRIOR_WIDTH = 6.0, 0.6
+# Regression favours a state by this much times the logarithm of its count of examples, which the bias undoes.
+_COUNT_BIAS = 0.17
 
 
 class AutoClassifier(Learner):
@@ -25,11 +26,11 @@ class AutoClassifier(Learner):
 
     `names` is (states, d): a text vector for each of `classes_`, or None. Columns of X past `embedding_size`
     are a second description of the photo, which gets the same weight as the first. With more than `landmarks`
-    examples, the kernel is approximated through that many. `places` is each of `classes_`' place in
-    the order in which the states follow each other, if they do.
+    examples, the kernel is approximated through that many. If the states follow each other,
+    `places` gives the place of each of `classes_` in that order.
 
     After `fit`, `trust_` is the weight that the names earned, and `held_out_` has each example's
-    probabilities as predicted without it (NaN for the only example of a state).
+    probabilities as predicted without it (NaN for the only example of a state), from `held_out_scores_`.
     """
 
     def __init__(
@@ -54,20 +55,20 @@ class AutoClassifier(Learner):
         counts, folds = np.bincount(labels), places_in_state(labels)
         targets = np.eye(len(counts))[labels] - 1 / len(counts)
         centre = state_means(vectors, labels).mean(axis=0)
-        scale = _equalising(vectors, centre, self.embedding_size)
+        scale = _part_scales(vectors, centre, self.embedding_size)
 
-        landmarks, ridge = _kernel(vectors, centre, scale, _landmark_rows(labels, self.landmarks))
+        landmarks, ridge = _kernel(vectors, centre, scale, balanced_rows(labels, self.landmarks))
 
         directions, relevance = self._name_directions(vectors, centre, float(targets.std()))
-        said = vectors @ directions.T - directions @ centre
-        self.trust_ = _trust(ridge, said, targets, _TRUST * relevance)
-        unexplained = targets - self.trust_ * said
+        name_scores = vectors @ directions.T - directions @ centre
+        self.trust_ = _trust(ridge, name_scores, targets, _TRUST * relevance)
+        unexplained = targets - self.trust_ * name_scores
 
-        dual_coefficients, bias = ridge.dual_coefficients(unexplained, _NOISE), -_HEAD_START * np.log(counts)
+        dual_coefficients, bias = ridge.dual_coefficients(unexplained, _NOISE), -_COUNT_BIAS * np.log(counts)
         held_out = targets - ridge.held_out_errors(unexplained, _NOISE, folds) + bias
         # Names that fit the examples are a sign of an easy task, and with one example a state the only sign.
         ease = 0.6 + min(self.trust_, 1)
-        factor = inverse_temperature(held_out, labels, ease * _SHARPNESS, _SHARPNESS_DOUBT)
+        factor = inverse_temperature(held_out, labels, ease * _PRIOR_FACTOR, _PRIOR_WIDTH)
         if self.places is not None and (
             progress := fit_progress(ridge, np.asarray(self.places), labels, folds, _NOISE)
         ):
@@ -77,8 +78,9 @@ class AutoClassifier(Learner):
                 bias + progress.bias / factor,
             )
             held_out += progress.held_out / factor
-            factor = inverse_temperature(held_out, labels, factor / 2, _SHARPNESS_DOUBT)
-        self.held_out_ = softmax(factor * held_out)
+            factor = inverse_temperature(held_out, labels, factor / 2, _PRIOR_WIDTH)
+        self.held_out_scores_ = factor * held_out
+        self.held_out_ = softmax(self.held_out_scores_)
 
         weights = factor * self.trust_ * directions
         bias = (factor * bias - weights @ centre).astype(vectors.dtype)
@@ -88,8 +90,8 @@ class AutoClassifier(Learner):
     def _name_directions(self, vectors: Matrix, centre: Vector, spread: float) -> tuple[Matrix, float]:
         """What sets each name apart, scaled to give the examples' scores this `spread`; and its relevance.
 
-        Relevance, from 0 to 1, needs no labels: examples vary along names that are about them, and along
-        others no more than along any direction.
+        Relevance, from 0 to 1, needs no labels. Examples vary widely along names that describe them, and no
+        more along irrelevant names than along a random direction.
         """
         directions = np.zeros((len(self.classes_), vectors.shape[1]), vectors.dtype)
         if self.names is None:
@@ -121,25 +123,19 @@ def _kernel(vectors: Matrix, centre: Vector, scale: Vector, chosen: Indices) -> 
     return landmarks, KernelRidge.nystrom(kernel, chosen)
 
 
-def _equalising(vectors: Matrix, centre: Vector, split: int | None) -> Vector:
+def _part_scales(vectors: Matrix, centre: Vector, split: int | None) -> Vector:
     """A factor for each column that puts examples about 1 from the centre, equally through each part."""
     parts = [part for part in np.split(_variances(vectors, centre), [split or len(centre)]) if len(part)]
     factors = [np.full(len(part), max(part.sum() * len(parts), 1e-12) ** -0.5) for part in parts]
     return np.concatenate(factors).astype(vectors.dtype)
 
 
-def _landmark_rows(labels: Indices, most: int) -> Indices:
-    """At most `most` rows, drawn evenly from the states."""
-    shuffled = np.random.default_rng(0).permutation(len(labels))
-    return np.sort(shuffled[np.argsort(places_in_state(labels[shuffled]), kind="stable")[:most]])
-
-
-def _trust(ridge: KernelRidge, said: Matrix, targets: Matrix, expected: float) -> float:
-    """The weight on the names' scores, `said`: generalised least squares, with a wide prior."""
+def _trust(ridge: KernelRidge, name_scores: Matrix, targets: Matrix, expected: float) -> float:
+    """The weight on the names' scores, `name_scores`: generalised least squares, with a wide prior."""
     if not expected:
         return 0.0
-    surprise = targets - expected * said
-    errors = ridge.errors(surprise, _NOISE)
-    variance = max(float(np.mean(surprise * errors)), 1e-12)
-    information = np.sum(said * ridge.errors(said, _NOISE)) + variance / expected**2
-    return max(0.0, expected + float(np.sum(said * errors) / information))
+    residuals = targets - expected * name_scores
+    errors = ridge.errors(residuals, _NOISE)
+    variance = max(float(np.mean(residuals * errors)), 1e-12)
+    information = np.sum(name_scores * ridge.errors(name_scores, _NOISE)) + variance / expected**2
+    return max(0.0, expected + float(np.sum(name_scores * errors) / information))

@@ -15,10 +15,16 @@ def places_in_state(labels: Indices) -> Indices:
     return np.where(counts[labels] > 1, places, -1)
 
 
-def inverse_temperature(held_out: Matrix, labels: Indices, expected: float, doubt: float) -> float:
+def balanced_rows(labels: Indices, most: int) -> Indices:
+    """At most `most` rows, drawn evenly from the states."""
+    shuffled = np.random.default_rng(0).permutation(len(labels))
+    return np.sort(shuffled[np.argsort(places_in_state(labels[shuffled]), kind="stable")[:most]])
+
+
+def inverse_temperature(held_out: Matrix, labels: Indices, expected: float, width: float) -> float:
     """The factor on the scores whose softmax best predicts held-out examples, with the states weighted alike.
 
-    Rows of NaN were never held out. A log-normal prior about `expected`, of width `doubt`, decides where
+    Rows of NaN were never held out. A log-normal prior about `expected`, of this `width`, decides where
     few were, and keeps the factor finite where all were right.
     """
     scored = ~np.isnan(held_out[:, 0])
@@ -26,11 +32,11 @@ def inverse_temperature(held_out: Matrix, labels: Indices, expected: float, doub
         return expected
     scores, truth = held_out[scored], labels[scored]
     weights = 1 / np.bincount(truth)[truth]
-    # Their effective number: a state with two examples must not speak with the weight of fifty.
+    # Scaled to sum to the effective sample size, which is small if one state has very few examples.
     weights *= weights.sum() / np.sum(weights**2)
 
     def cost(shift: float) -> float:
         fit = log_softmax(scores * (expected * np.exp(shift)), axis=1)[np.arange(len(truth)), truth]
-        return float((shift / doubt) ** 2 / 2 - weights @ fit)
+        return float((shift / width) ** 2 / 2 - weights @ fit)
 
     return float(expected * np.exp(minimize_scalar(cost, bounds=(-12, 6), options={"xatol": 1e-3}).x))

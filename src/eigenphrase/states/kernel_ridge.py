@@ -13,7 +13,7 @@ class KernelRidge:
 
     features: Matrix
     """(n, r)"""
-    energies: Vector
+    eigenvalues: Vector
     """(r,): each column's squared length."""
     to_landmarks: Matrix
     """(m, r): from the columns' coefficients to the landmarks'."""
@@ -27,10 +27,10 @@ class KernelRidge:
         if len(landmarks) == len(kernel):
             return cls(axes[:, kept] * np.sqrt(values[kept]), values[kept], whitening)
         features = kernel @ whitening.astype(kernel.dtype)
-        energies, turn = np.linalg.eigh((features.T @ features).astype(float))
-        return cls(features @ turn.astype(kernel.dtype), np.maximum(energies, 0), whitening @ turn)
+        eigenvalues, turn = np.linalg.eigh((features.T @ features).astype(float))
+        return cls(features @ turn.astype(kernel.dtype), np.maximum(eigenvalues, 0), whitening @ turn)
 
-    def along(self, targets: Matrix) -> Matrix:
+    def project(self, targets: Matrix) -> Matrix:
         """(r, k): (n, k) `targets` times each column."""
         return self.features.T @ targets.astype(self.features.dtype)
 
@@ -45,7 +45,7 @@ class KernelRidge:
     def held_out_errors(self, targets: Matrix, noise: float, folds: Indices) -> Matrix:
         """`errors` as they would be had each row's fold been left out, with no refit; NaN for fold -1."""
         errors, held_out = self.errors(targets, noise), np.full(targets.shape, np.nan)
-        damping = ((self.energies + noise) ** -0.5).astype(self.features.dtype)
+        damping = ((self.eigenvalues + noise) ** -0.5).astype(self.features.dtype)
         for fold in range(folds.max() + 1):
             rows = np.flatnonzero(folds == fold)
             damped = self.features[rows] * damping
@@ -53,4 +53,4 @@ class KernelRidge:
         return held_out
 
     def _coefficients(self, targets: Matrix, noise: float) -> Matrix:
-        return self.along(targets) / (self.energies + noise)[:, None]
+        return self.project(targets) / (self.eigenvalues + noise)[:, None]

@@ -1,22 +1,20 @@
-"""Learnt states: the examples, their scorers, and how they fared when held out."""
+"""Learnt states: the examples, what judges new photos, and how the examples fared when held out."""
 
 from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Matrix, Vector, softmax
-from eigenphrase.encoders.detail import with_detail
+from eigenphrase.arrays import Indices, Mask, Matrix, Vector
 from eigenphrase.encoders.embeddings import Embeddings
+from eigenphrase.encoders.features import encoder_of_kind
 from eigenphrase.encoders.loading import ModelLike
 from eigenphrase.encoders.protocol import Backbone, Encoder
 from eigenphrase.errors import InputError
 from eigenphrase.media.region import Region
-from eigenphrase.states.methods import Baseline
+from eigenphrase.states.inspection import Inspector
 from eigenphrase.states.names import words
-from eigenphrase.states.novelty import Familiarity
-from eigenphrase.states.scorer import Scorer
-from eigenphrase.states.verdicts import Verdicts
+from eigenphrase.states.verdicts import Judge, Verdicts
 
 _SURE = 0.8
 
@@ -41,14 +39,6 @@ class Suspect:
     confidence: float
 
 
-@dataclass(frozen=True, eq=False)
-class DetailScorer:
-    """A scorer over what the `DetailEncoder` with this `key` gives."""
-
-    key: str
-    scorer: Scorer
-
-
 @dataclass(frozen=True, eq=False, repr=False)
 class StateModel:
     """The states of a thing, learnt from examples."""
@@ -61,9 +51,10 @@ class StateModel:
     held_out: Indices
     """The state that each example got when it was held out; -1 for the only example of a state."""
     held_out_confidence: Vector
-    scorer: Scorer | Baseline
-    """Over plain embeddings."""
-    familiarity: Familiarity
+    plain: Judge
+    """Judges plain embeddings."""
+    full: Judge | None = None
+    """A better judge, for when the photos themselves are at hand."""
     object: str | None = None
     """What the photos show, if that was given."""
     nouns: tuple[str, ...] | None = None
@@ -72,8 +63,12 @@ class StateModel:
     region: Region | None = None
     loss_curve: tuple[float, ...] = ()
     """BVM's loss at each epoch."""
-    detail: DetailScorer | None = None
-    """A better scorer, for when the photos themselves are at hand."""
+    feature_kind: str | None = None
+    """What was read of the examples besides their embeddings."""
+    extra_features: Matrix | None = None
+    """Those features, kept so that examples can be added when the photos are gone."""
+    first_copies: Indices | None = None
+    """For each example, the first that it is a near-copy of, or itself. Version-1 files do not say."""
     model: ModelLike = None
     """How to run the backbone. It is not stored."""
 
@@ -86,24 +81,34 @@ class StateModel:
         return dict(zip(self.states, np.bincount(self.labels).tolist(), strict=True))
 
     @property
+    def distinct(self) -> Mask:
+        """The examples that count: all but the near-copies of earlier ones."""
+        rows = np.arange(len(self.labels))
+        return np.asarray(rows == (rows if self.first_copies is None else self.first_copies))
+
+    @property
     def recalls(self) -> dict[str, float | None]:
-        """The share of each state's examples that were right when held out; None with one example."""
-        right = np.bincount(self.labels, self.held_out == self.labels).tolist()
+        """The share of each state's distinct examples that were right when held out; None for only one."""
+        tested = self.distinct & (self.held_out >= 0)
+        counts, right = (
+            np.bincount(self.labels, one) for one in (tested, tested & (self.held_out == self.labels))
+        )
         return {
-            state: hits / count if count > 1 else None
-            for (state, count), hits in zip(self.counts.items(), right, strict=True)
+            state: float(hits / count) if count else None
+            for state, hits, count in zip(self.states, right, counts, strict=True)
         }
 
     @property
     def accuracy(self) -> float | None:
-        """Cross-validated balanced accuracy, from 0 to 1; None if no state has two examples."""
+        """Cross-validated balanced accuracy, from 0 to 1; None if no state has two distinct examples."""
         recalls = [recall for recall in self.recalls.values() if recall is not None]
         return sum(recalls) / len(recalls) if recalls else None
 
     @property
     def confusions(self) -> tuple[Confusion, ...]:
         """The commonest first."""
-        pairs = Counter((self.labels[row], self.held_out[row]) for row in self._missed)
+        missed = self._missed[self.distinct[self._missed]]
+        pairs = Counter((self.labels[row], self.held_out[row]) for row in missed)
         return tuple(Confusion(self.states[a], self.states[b], n) for (a, b), n in pairs.most_common())
 
     @property
@@ -143,23 +148,22 @@ class StateModel:
 
         It shares `encoder`'s weights. Two with the same `key` give the same features.
         """
-        return (self.detail and with_detail(encoder, self.detail.key)) or encoder
+        if isinstance(self.full, Inspector):
+            return self.full.encoder(encoder, self.examples.vectors.shape[1]) or encoder
+        return (self.full and encoder_of_kind(encoder, self.feature_kind)) or encoder
 
-    def judge(self, features: Matrix) -> Verdicts:
+    def judge(self, features: Matrix, possible: Mask | None = None) -> Verdicts:
         """From (n, any) rows that `feature_encoder` gave, or from (n, d) plain embeddings."""
-        embeddings = features[:, : self.examples.vectors.shape[1]]
-        has_detail = features.shape[1] > embeddings.shape[1]
-        scorer = self.detail.scorer if self.detail and has_detail else self.scorer
-        novelty = self.familiarity.novelty(embeddings)
-        return Verdicts(softmax(scorer(features)), novelty <= self.familiarity.limit, novelty)
+        is_plain = features.shape[1] == self.examples.vectors.shape[1]
+        return (self.plain if is_plain or self.full is None else self.full)(features, possible)
 
     def probabilities(self, vectors: Matrix) -> Matrix:
-        """(n, states) for (n, d) unit embeddings, supposing that each is in one of the states."""
-        return softmax(self.scorer(vectors))
+        """(n, outcomes) for (n, d) unit embeddings, unknown or not."""
+        return self.judge(vectors).probabilities
 
     def familiar(self, vectors: Matrix) -> Mask:
-        """Which of (n, d) unit embeddings are like the examples. The others are unknown."""
-        return self.familiarity(vectors)
+        """Which of (n, d) unit embeddings are like the examples."""
+        return self.judge(vectors).novelty <= 1
 
     def possible(self, object: str | None) -> Mask:
         """Which states a photo of `object` can be in."""

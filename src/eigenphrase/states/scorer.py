@@ -34,18 +34,18 @@ class Scorer:
     def __call__(self, vectors: Matrix) -> Matrix:
         scores: Matrix = vectors @ self.weights.T + self.bias
         if len(self.landmarks):
-            scores += (
-                rbf_kernel(standardise(vectors, self.centre, self.scale), self.landmarks)
-                @ self.dual_coefficients
-            )
+            points = standardise(vectors, self.centre, self.scale)
+            scores += rbf_kernel(points, self.landmarks) @ self.dual_coefficients
         return scores
 
 
 # Stored files depend on `standardise` and `rbf_kernel`: to change either takes a new version of the format.
 def standardise(vectors: Matrix, centre: Vector, scale: Vector) -> Matrix:
-    """Vectors drawn towards a sphere about the examples' centre, so that no odd photo lies far out."""
-    offsets = (vectors - centre) * scale
-    return np.asarray(offsets / np.sqrt(np.einsum("nd,nd->n", offsets, offsets) + 0.25)[:, None])
+    """Centred, scaled, and softly normalised to a length under one, so that an outlier weighs no more."""
+    offsets: Matrix = vectors - centre
+    offsets *= scale
+    offsets *= (np.einsum("nd,nd->n", offsets, offsets) + 0.25)[:, None] ** -0.5
+    return offsets
 
 
 def rbf_kernel(points: Matrix, landmarks: Matrix) -> Matrix:
