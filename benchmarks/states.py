@@ -1,26 +1,19 @@
-"""Every method on the same draws: python -m benchmarks.states TASKS UNRELATED [--object TASK=TEXT ...]
-
-TASKS holds a folder for each task, and each of those a folder for each state. UNRELATED is any other photos.
-"""
+"""Every method on the same draws of the five state tasks: python -m benchmarks.states DATA [--draws N]"""
 
 import argparse
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
 
-import eigenphrase
 from benchmarks.measuring import print_table
-from eigenphrase.api.examples import Labelled, gather_examples
-from eigenphrase.arrays import Indices, Mask, Matrix, Vector, softmax
-from eigenphrase.encoders.loading import load_encoder
-from eigenphrase.encoders.pipeline import encode_texts
-from eigenphrase.states.auto import AutoClassifier
-from eigenphrase.states.methods import METHODS, make_learner
-from eigenphrase.states.names import name_vectors
-from eigenphrase.states.novelty import fit_familiarity
+from benchmarks.state_tasks import STATES, TEST, Task, folder_task
+from benchmarks.state_trials import EncodedTask, unrelated
+from eigenphrase.arrays import Indices, Mask, Vector
+from eigenphrase.states.methods import METHODS
+from eigenphrase.states.verdicts import Verdicts
 
 SHOTS = (1, 5, 20)
 AUTO = "auto, with --object"
@@ -31,25 +24,16 @@ class Outcome:
     """One method on the photos that one draw left over."""
 
     truth: Indices
-    probabilities: Matrix
-    familiar: Mask
+    verdicts: Verdicts
 
     @property
     def right(self) -> Mask:
-        return self.probabilities.argmax(axis=1) == self.truth
+        return self.verdicts.probabilities.argmax(axis=1) == self.truth
 
     def accuracy(self, forced: bool = False) -> float:
         """Mean recall over the states. Unknown is wrong, unless an answer is `forced`."""
-        right = self.right & (self.familiar | forced)
+        right = self.right & (self.verdicts.familiar | forced)
         return 100 * float(np.mean(np.bincount(self.truth, right) / np.bincount(self.truth)))
-
-
-def draw(labels: Indices, shots: int, seed: int) -> tuple[Indices, Indices]:
-    """The rows of `shots` examples a state, and of the rest."""
-    random = np.random.default_rng(seed)
-    states = range(labels.max() + 1)
-    examples = np.concatenate([random.permutation(np.flatnonzero(labels == s))[:shots] for s in states])
-    return examples, np.setdiff1d(np.arange(len(labels)), examples)
 
 
 def calibration_error(right: Mask, confidence: Vector, bins: int = 10) -> float:
@@ -58,87 +42,76 @@ def calibration_error(right: Mask, confidence: Vector, bins: int = 10) -> float:
     return float(np.abs(gaps).sum() / len(right))
 
 
+def lettered(task: Task) -> Task:
+    """With the states named a, b, c..."""
+    return replace(task, answers=[chr(ord("a") + label) for label in task.labels])
+
+
 def answers(
-    task: Labelled, names: Sequence[Matrix | None], methods: Sequence[str], train: Indices, test: Indices
-) -> Iterator[tuple[str, Matrix]]:
-    plain, (with_object, bare) = task.photos.vectors[:], names
-    detailed, size = plain if task.detailed is None else task.detailed, plain.shape[1]
-    learners = {
-        AUTO: (AutoClassifier(with_object, size), detailed),
-        "auto": (AutoClassifier(bare, size), detailed),
-        "auto, states named a, b, c": (AutoClassifier(None, size), detailed),
-        "auto, with --object --no-detail": (AutoClassifier(with_object, size), plain),
-        **{method: (make_learner(method), plain) for method in methods if method != "auto"},
-    }
-    for name, (learner, vectors) in learners.items():
-        yield name, softmax(learner.fit(vectors[train], task.labels[train]).scores(vectors[test]))
+    task: EncodedTask, methods: Sequence[str], examples: Indices, tested: Indices
+) -> Iterator[tuple[str, Verdicts]]:
+    learned, features = task.learn(examples), task.features[tested]
+    embeddings = features[:, : learned.examples.vectors.shape[1]]
+    yield AUTO, learned.judge(features)
+    yield f"{AUTO} --no-detail", learned.judge(embeddings)
+    for method in methods:
+        if method == "auto":
+            yield "auto", task.learn(examples, object=None).judge(features)
+            nameless = EncodedTask(lettered(task.task)).learn(examples, task.features[examples])
+            yield "auto, states named a, b, c", nameless.judge(features)
+        else:
+            yield method, task.learn(examples, method=method).judge(embeddings)
 
 
-def main(arguments: Sequence[str] | None = None, model: object = None) -> None:
+def main(arguments: Sequence[str] | None = None) -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("tasks", type=Path)
-    parser.add_argument("unrelated")
-    parser.add_argument(
-        "--object", nargs="*", default=[], metavar="TASK=TEXT", help="default: the task's name"
-    )
+    parser.add_argument("data", type=Path)
     parser.add_argument("--methods", nargs="*", default=list(METHODS))
     parser.add_argument("--draws", type=int, default=5)
-    parser.add_argument("--precision", default="auto")
     options = parser.parse_args(arguments)
-    encoder = load_encoder(model or eigenphrase.Model(precision=options.precision))
-    objects = dict(pair.split("=", 1) for pair in options.object)
-    unrelated = eigenphrase.embed(options.unrelated, model=model).vectors[:]
+    others = unrelated(options.data)
 
     outcomes = defaultdict[tuple[str, int, str], list[Outcome]](list)
-    accepted = defaultdict[tuple[str, int], list[Mask]](list)
-    folders = sorted(folder for folder in options.tasks.iterdir() if folder.is_dir())
-    for folder in folders:
-        task = gather_examples(folder, encoder, detail=True)
-        names = [
-            name_vectors(task.states, one, lambda texts: encode_texts(texts, encoder))
-            for one in (objects.get(folder.name, folder.name), None)
-        ]
+    refused = defaultdict[tuple[str, int], list[Mask]](list)
+    for name, thing in STATES.items():
+        task = EncodedTask(folder_task(options.data / "states" / name, TEST, thing))
         for shots in SHOTS:
             for seed in range(options.draws):
-                train, test = draw(task.labels, shots, seed)
-                familiar = fit_familiarity(task.photos.vectors[train], task.labels[train])
-                accepted[folder.name, shots].append(familiar(unrelated))
-                for method, probabilities in answers(task, names, options.methods, train, test):
-                    outcome = Outcome(task.labels[test], probabilities, familiar(task.photos.vectors[test]))
-                    outcomes[folder.name, shots, method].append(outcome)
+                examples, tested = task.task.draw(shots, seed)
+                for method, verdicts in answers(task, options.methods, examples, tested):
+                    outcomes[name, shots, method].append(Outcome(task.task.labels[tested], verdicts))
+            refused[name, shots].append(~task.learn(examples).judge(others).familiar)
 
-    tasks = [folder.name for folder in folders]
-
-    def pooled(chosen: Sequence[str], shots: int, method: str = AUTO) -> list[Outcome]:
-        return [one for task in chosen for one in outcomes[task, shots, method]]
+    def pooled(tasks: Sequence[str], shots: int, method: str = AUTO) -> list[Outcome]:
+        return [one for task in tasks for one in outcomes[task, shots, method]]
 
     def accuracy(some: Sequence[Outcome], forced: bool = False) -> str:
         return f"{np.mean([one.accuracy(forced) for one in some]):.1f}"
 
     def by_method(method: str) -> list[str]:
-        draws = [pooled(tasks, shots, method) for shots in SHOTS]
+        draws = [pooled(list(STATES), shots, method) for shots in SHOTS]
         return [method, *(f"{accuracy(some)} ({accuracy(some, forced=True)})" for some in draws)]
 
-    def by_task(name: str, chosen: Sequence[str]) -> list[str]:
-        most = pooled(chosen, SHOTS[-1])
-        right = np.concatenate([one.right[one.familiar] for one in most])
-        confidence = np.concatenate([one.probabilities.max(axis=1)[one.familiar] for one in most])
-        good = [
-            100 - 100 * np.mean([one.familiar.mean() for one in pooled(chosen, shots)]) for shots in SHOTS
-        ]
-        others = [100 - 100 * np.mean([accepted[task, shots] for task in chosen]) for shots in SHOTS]
+    def by_task(name: str, tasks: Sequence[str]) -> list[str]:
+        most = pooled(tasks, SHOTS[-1])
+        right = np.concatenate([one.right[one.verdicts.familiar] for one in most])
+        confidence = np.concatenate(
+            [one.verdicts.probabilities.max(axis=1)[one.verdicts.familiar] for one in most]
+        )
+        own = [np.mean([1 - one.verdicts.familiar.mean() for one in pooled(tasks, shots)]) for shots in SHOTS]
+        other = [np.mean([refused[task, shots] for task in tasks]) for shots in SHOTS]
         return [
             name,
-            " / ".join(accuracy(pooled(chosen, shots)) for shots in SHOTS),
+            " / ".join(accuracy(pooled(tasks, shots)) for shots in SHOTS),
             f"{calibration_error(right, confidence):.3f}",
-            *(" / ".join(f"{share:.1f}" for share in shares) for shares in (good, others)),
+            *(" / ".join(f"{100 * share:.1f}" for share in shares) for shares in (own, other)),
         ]
 
     methods = dict.fromkeys(method for _, _, method in outcomes)
     print_table(["Method", *(f"{shots} a state" for shots in SHOTS)], map(by_method, methods))
     print_table(
-        ["Task", "Accuracy", f"Calibration error at {SHOTS[-1]}", "Good unknown, %", "Unrelated unknown, %"],
-        [*(by_task(task, [task]) for task in tasks), by_task("all", tasks)],
+        ["Task", "Accuracy", f"Calibration error at {SHOTS[-1]}", "Own unknown, %", "Unrelated unknown, %"],
+        [*(by_task(task, [task]) for task in STATES), by_task("all", list(STATES))],
     )
 
 

@@ -1,6 +1,7 @@
 import numpy as np
 
-from benchmarks.states import calibration_error, draw
+from benchmarks.state_tasks import TEST, Task
+from benchmarks.states import calibration_error
 from benchmarks.states_paper import adjective_across_nouns, read_photos, state_given_noun
 from tests.fakes import PixelEncoder
 from tests.states.planted import write_folders
@@ -25,7 +26,7 @@ def test_adjectives_are_learnt_across_nouns_without_the_bare_noun(tmp_path):
 
 def test_a_draw_keeps_examples_out_of_the_test():
     labels = np.repeat([0, 1], [8, 12])
-    train, test = draw(labels, 5, seed=0)
+    train, test = Task("", TEST, None, (), labels.tolist()).draw(5, seed=0)
     assert np.bincount(labels[train]).tolist() == [5, 5]
     assert sorted([*train, *test]) == list(range(20))
 

@@ -7,12 +7,12 @@ import numpy as np
 import pytest
 
 import eigenphrase
-from eigenphrase import InputError
+from eigenphrase import InputError, Region
 from eigenphrase.arrays import unit
 from eigenphrase.results.states import States
 from eigenphrase.states.methods import METHODS
 from tests.fakes import PixelEncoder
-from tests.states.planted import World, write_folders
+from tests.states.planted import World, garage, write_folders
 
 STORED = Path(__file__).parent / "stored"
 
@@ -59,6 +59,37 @@ def test_a_version_1_file_gives_the_numbers_that_it_gave_when_written():
     assert np.allclose(
         learned.judge(dusks).novelty * learned.plain.novelty_limit, [0.0632, 0.0626], atol=1e-3
     )
+
+
+def test_a_version_2_file_gives_the_numbers_that_it_gave_when_written():
+    learned = States.load(STORED / "version-2.states")
+    assert (learned.counts, learned.region) == ({"closed": 2, "open": 2}, Region(8, 8, 112, 112, (128, 128)))
+    closed, opened = np.split(np.hstack([learned.examples.vectors[:], learned.extra_features]), 2)
+    ajar = 0.6 * closed + 0.4 * opened
+    assert np.allclose(learned.probabilities(ajar[:, :768])[:, 0], [0.7471, 0.7544], atol=1e-3)
+    assert np.allclose(learned.judge(ajar).probabilities[:, 1], [5.65e-4, 5.72e-4], rtol=0.01)
+    assert np.allclose(learned.judge(ajar).novelty, [0.1249, 0.1359], atol=1e-3)
+
+
+def test_version_2_files_still_answer_and_take_more_examples():
+    photos = [garage("closed", 5), garage("open", 5)]
+    assert States.load(STORED / "version-2.states").classify(photos).states == ["closed", "open"]
+    one_state = States.load(STORED / "version-2-one-state.states")
+    found = one_state.classify([garage("closed"), garage("open")])
+    assert found.states == ["closed", None] and found.heat_maps.shape == (2, 28, 28)
+    assert eigenphrase.learn({"open": garage("open")}, add=one_state).classify(photos).states == [
+        "closed",
+        "open",
+    ]
+
+
+def test_a_version_1_file_that_is_saved_again_answers_alike(tmp_path):
+    learned = States.load(STORED / "version-1.states")
+    learned.save(tmp_path / "x.states")
+    again, vectors = States.load(tmp_path / "x.states"), learned.examples.vectors[:]
+    assert again.to_dict() == learned.to_dict()
+    assert np.array_equal(again.probabilities(vectors), learned.probabilities(vectors))
+    assert np.array_equal(again.full.scorer.landmarks, learned.full.scorer.landmarks)
 
 
 def test_damage_anywhere_is_reported_or_harmless(saved):
