@@ -207,3 +207,12 @@ def test_json_s_quoted_numbers_are_numbers_and_a_split_has_one_spelling(two):
 def test_a_folder_is_still_read_if_its_metadata_file_is_not(two, caplog):
     assert len(list_sources(write("set", {"metadata.jsonl": "{"}))) == 2
     assert "metadata.jsonl, line 1" in caplog.text
+
+
+def test_a_photo_listed_in_two_splits_is_in_both_and_so_a_leak(encoder):
+    rows = [{"path": f"pets/{name}", "split": name.partition("/")[0]} for name in PETS]
+    write("pets", PETS)
+    found = gather(save("t.csv", [*rows, rows[-1], rows[-1] | {"split": "test"}]), encoder)
+    assert found.paths[-2:] == ["pets/train/dog/11.png", "pets/train/dog/11.png#n=2"]
+    leaks = eigenphrase.audit(found, model=encoder).to_dict()["leaks"]
+    assert [(leak["path"], leak["copy_of"]) for leak in leaks] == [(found.paths[-1], found.paths[-2])]

@@ -3,7 +3,7 @@
 import math
 import threading
 import weakref
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import av
 from PIL import Image
@@ -44,8 +44,11 @@ class Clip:
     def __init__(self, path: str) -> None:
         self._path, self._lock = path, threading.Lock()
         video = Video.open(path)
-        weakref.finalize(self, video.close)
         self._frames = video.frames()
+        held = ExitStack()  # closes the frames before their video, and both before Python shuts down
+        held.callback(video.close)
+        held.callback(self._frames.close)
+        weakref.finalize(self, held.close)
         self._shown, self._next = next(self._frames), next(self._frames, None)
 
     def picture(self, time: float) -> Image.Image:

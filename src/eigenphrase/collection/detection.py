@@ -1,5 +1,6 @@
 """Detection sets in the layouts of YOLO, COCO and Pascal VOC: read by photo, or with each box as a photo."""
 
+import logging
 import math
 import os
 import re
@@ -25,6 +26,8 @@ YAML = (".yaml", ".yml")
 _YOLO_SPLITS = ("train", "val", "valid", "test")
 _YOLO_NAME_LISTS = ("classes.txt", ".names")
 _VOC_SPLITS = ("trainval", "train", "val", "test")  # a later one is the more exact
+
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -93,16 +96,22 @@ def read_yolo(path: str) -> Annotated:
     settings = _yolo_settings(disk, path)
     if not any(settings.get(split) for split in _YOLO_SPLITS):
         raise InputError(f"{path} is no YOLO data.yaml: it has no 'train', 'val' or 'test' entry")
+    shared = []
     for split in _YOLO_SPLITS:
         entries = settings.get(split) or []
         for entry in map(str, entries if isinstance(entries, list) else [entries]):
             if place := next(filter(os.path.exists, _yolo_places(path, settings.get("path"), entry)), None):
                 for photo in find_photos(place):
-                    found.splits.setdefault(os.path.normpath(photo), split)
+                    if found.splits.setdefault(os.path.normpath(photo), split) != split:
+                        shared.append(photo)
             else:
                 found.skipped.append(Skipped(entry, f"{path} names it, but there is no such file or folder"))
     if not found.splits:
         raise InputError(f"{path} names {found.skipped[0].path}, which is not beside it: correct its 'path'")
+    if shared:
+        log.warning(
+            "%s has %d photos in two splits, such as %s: the first counts", path, len(shared), shared[0]
+        )
     found.boxes = _yolo_boxes(disk, sorted(found.splits, key=natural_key), settings)
     return found
 

@@ -2,6 +2,7 @@
 
 import logging
 import os
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
@@ -60,13 +61,18 @@ class Listing(Sequence[Source]):
         return replace(self, columns={**self.columns, **columns})
 
     def without_repeats(self, name: object) -> Self:
-        """The first row of each photo. `name` is of the table, for a warning if later rows say otherwise."""
-        firsts: dict[str, int] = {}
-        first = np.array(
-            [firsts.setdefault(os.path.normpath(id), row) for row, id in enumerate(self.ids)], int
-        )
-        if len(firsts) == len(self):
+        """The first row of each photo in each split, so that an audit sees one that is in two.
+
+        `name` is of the table, for a warning if the rows that go say otherwise.
+        """
+        paths = list(map(os.path.normpath, self.ids))
+        if len(set(paths)) == len(self):
             return self
+        splits = map(str, self.columns["split"].tolist()) if "split" in self.columns else [""] * len(self)
+        firsts: dict[tuple[str, str], int] = {}
+        first = np.array(
+            [firsts.setdefault(key, row) for row, key in enumerate(zip(paths, splits, strict=True))]
+        )
         for title, column in self.columns.items():
             # NaN differs from itself, and two missing values do not disagree.
             differs = (column != column[first]) & ((column == column) | (column[first] == column[first]))
@@ -74,7 +80,11 @@ class Listing(Sequence[Source]):
                 photo = self.ids[int(differs.argmax())]
                 log.warning("%s lists %s again with another %r: its first row counts", name, photo, title)
                 break
-        return self.take(np.unique(first))
+        ids, times = list(self.ids), Counter[str]()
+        for (path, _), row in firsts.items():
+            times[path] += 1
+            ids[row] += f"#n={times[path]}" if times[path] > 1 else ""
+        return replace(self, ids=ids).take(np.unique(first))
 
 
 def joined(listings: Sequence[Listing]) -> Listing:

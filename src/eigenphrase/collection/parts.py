@@ -30,6 +30,7 @@ FileDigest = Callable[[str], bytes]
 
 _NUMBER = r"-?\d+(?:\.\d+)?"
 _BOX = re.compile(rf"(.+)#xywh=(percent:)?((?:{_NUMBER},){{3}}{_NUMBER})(?:&n=\d+)?", re.DOTALL)
+_AGAIN = re.compile(r"(.+)#n=\d+", re.DOTALL)
 _FRAME = re.compile(rf"(.+)#t=({_NUMBER})", re.DOTALL)
 _MEMBER = re.compile(rf"(.+?{SUFFIX})#(.+)", re.DOTALL | re.IGNORECASE)
 _CELL = re.compile(r"(.+?\.(?:parquet|arrow))#(.*)\[(\d+)\]", re.DOTALL | re.IGNORECASE)
@@ -167,6 +168,8 @@ def locate(id: str, folder: str = "") -> str | Part:
     path = os.path.join(folder, id)
     if "#" not in id or os.path.lexists(path):
         return path
+    if match := _AGAIN.fullmatch(id):  # a photo that a table lists again, in another split
+        return locate(match[1], folder)
     if match := _BOX.fullmatch(id):
         photo = locate(match[1], folder)
         return Box(path, file_of(photo), photo, tuple(map(float, match[3].split(","))), bool(match[2]))
