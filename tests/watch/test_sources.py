@@ -1,3 +1,4 @@
+import shutil
 import wave
 from contextlib import closing
 from datetime import datetime, timedelta
@@ -276,3 +277,9 @@ def test_a_folder_called_webcam_is_a_folder(monkeypatch, tmp_path, learned):
     monkeypatch.chdir(tmp_path)
     write_folder(tmp_path / "webcam", [door("open")])
     assert story(watch("webcam", learned=learned)) == [(0, "open")]
+
+
+def test_an_archive_of_frames_is_a_time_lapse(tmp_path, learned):
+    folder = write_folder(tmp_path / "lapse", pictures(("closed", 9), ("open", 4), rate=1))
+    archive = shutil.make_archive(tmp_path / "lapse", "zip", folder)
+    assert story(watch(archive, learned=learned)) == [(0, "closed"), (9, "open")]

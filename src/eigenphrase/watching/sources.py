@@ -7,6 +7,7 @@ from typing import TypeAlias
 import numpy as np
 
 from eigenphrase.collection.finding import LISTS, find_photos
+from eigenphrase.collection.reading import is_packed, list_sources
 from eigenphrase.errors import InputError
 from eigenphrase.media.addresses import find_address, without_secrets
 from eigenphrase.media.animation import animation_format
@@ -35,6 +36,14 @@ def open_footage(
         return _in_memory(source, fps, at_least)
     name = str(source) if isinstance(source, int) else os.fspath(source)
     address = find_address(name, insecure)
+    if (
+        not address
+        and is_packed(name)
+        and os.path.isfile(os.path.expanduser(name))
+        and not name.lower().endswith(LISTS)
+    ):
+        found = list_sources(name)
+        return TimeLapse(found.ids, name, fps, at_least, found)
     if not address and _names_stills(name):
         if follow is False:
             return TimeLapse(find_photos(name), name, fps, at_least)
