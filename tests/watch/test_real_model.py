@@ -1,7 +1,9 @@
 """The default backbone on drawn scenes."""
 
+import io
 import re
 
+import numpy as np
 import pytest
 from PIL import Image, ImageChops, ImageDraw, ImageEnhance
 
@@ -105,3 +107,16 @@ def test_names_that_say_nothing_of_the_picture_are_plainly_unsure(names, caplog)
     events = list(watch(pictures((DAY, 4), (BLUE, 4)), fps=10, states=names))
     assert all(event.to_state == "unknown" or event.unsure for event in events)
     assert caplog.text.count("learn them from examples") == 1
+
+
+def test_one_learnt_state_is_watched_for_departures_with_a_heat_map():
+    good = [ImageEnhance.Brightness(DAY).enhance(0.9 + n / 25) for n in range(6)]
+    ImageDraw.Draw(stained := DAY.copy()).ellipse((180, 200, 225, 240), (30, 30, 30))
+    first, flaw, mended = watch(
+        pictures((DAY, 3), (stained, 3), (DAY, 3)), fps=10, learned=learn({"good": good})
+    )
+    assert story([first, flaw, mended]) == [(0, "good"), (30, "not good"), (60, "good")]
+    assert flaw.to_dict()["novelty"] > 1 > first.novelty and first.heat_map is None
+    heat, plain = (np.asarray(Image.open(io.BytesIO(file)), float) for file in (flaw.heat_map, flaw.after))
+    y, x = np.unravel_index((heat - plain)[..., 0].argmax(), heat.shape[:2])
+    assert 170 < x < 235 and 190 < y < 250

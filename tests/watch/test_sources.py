@@ -8,7 +8,7 @@ import pillow_heif
 import pytest
 from PIL import ExifTags, Image
 
-from eigenphrase import InputError, watch
+from eigenphrase import InputError, learn, watch
 from eigenphrase.api.video_examples import examples_from_video
 from eigenphrase.errors import UnreadablePhoto
 from eigenphrase.media.addresses import find_address
@@ -184,7 +184,8 @@ def test_a_stored_region_crops_the_frames_as_it_did_the_examples():
         canvas.paste(image)
         return canvas
 
-    learned = learn_door(region="0,0,96,64")
+    examples = {state: [wide(door(state, shade)) for shade in (-20, 0, 20)] for state in ("closed", "open")}
+    learned = learn(examples, region="0,0,96,64", model=Eyes())
     assert story(watch(map(wide, DOOR), learned=learned, fps=10)) == DOOR_STORY
     with pytest.raises(InputError, match="does not fit in 96 x 64"):
         list(watch(DOOR, learned=learned, region=(50, 0, 96, 64)))

@@ -35,6 +35,7 @@ from eigenphrase.watching.zones import ZoneWatcher
 HOLD = 1.5
 """Seconds: longer than a hand takes to pass, and shorter than a car does."""
 _HOLD_WITHOUT_TIMES = 1.0
+_RECHECK = 5.0
 
 
 @dataclass(frozen=True)
@@ -125,7 +126,9 @@ def open_cameras(
             camera.source,
             camera.fps,
             _seconds(camera.retry, "time to retry"),
-            None if any(zone.region for zone in its_zones) else PICTURE_SIZE,
+            None
+            if any(zone.region for zone in its_zones)
+            else max(PICTURE_SIZE, *(zone.encoder.image_size for zone in its_zones)),
             follow=camera.follow,
             offline_after=_seconds(camera.offline_after, "time until a camera is offline"),
             insecure=camera.insecure,
@@ -142,7 +145,7 @@ def open_cameras(
         holds = [usual if zone.hold is None else zone.hold for zone in its_zones]
         sampler, watchers = Sampler(holds, every_frame), []
         for zone, hold in zip(its_zones, holds, strict=True):
-            view = View(sampler, zone.region, zone.encoder, every_frame)
+            view = View(sampler, zone.region, zone.encoder, 0 if every_frame else _reuse_for(zone, footage))
             tracker = (
                 StateTracker(zone.states, zone.judge, hold, zone.ordered)
                 if zone.judge
@@ -183,6 +186,13 @@ def _checked(zone: ZonePlan, camera: CameraPlan, model: ModelLike, load: Callabl
         if zone.name is None:
             raise
         raise InputError(f"zone {zone.name}: {error}") from None
+
+
+def _reuse_for(zone: _Zone, footage: Footage) -> float:
+    """A flaw may be too small for a thumbnail to show, so one learnt state is checked again and again."""
+    if not (isinstance(zone.judge, LearntJudge) and zone.judge.learned.departure):
+        return math.inf
+    return _RECHECK if footage.timed else 0
 
 
 def _scene_tracker(view: View, hold: float) -> Tracker:

@@ -16,12 +16,16 @@ Judge = Callable[[Observation], tuple[Vector, bool]]
 # Log odds at which an observation starts to count for a rival, and counts in full.
 _DOUBTFUL, _CLEAR = math.log(1.15), math.log(2)
 _AGAINST = 2.0
+"""How much more an observation counts against a rival than for it."""
 _UNFAMILIAR = 0.1
+"""The weight of an observation that is like no state."""
 _TINY = 1e-12
 
 
 @dataclass
 class _Rival:
+    """A state that may be taking the present one's place."""
+
     onset: Observation
     before: Observation | None
     after: Observation
@@ -80,25 +84,25 @@ class StateTracker:
 
     def _support(self, probabilities: Vector, present: int | None) -> tuple[Vector, Vector]:
         """For each state, the probability that it has taken `present`'s place, and that it has not."""
-        is_adrift = present is None or present == self._unknown
+        has_no_state = present is None or present == self._unknown
         if not self._ordered:
-            return probabilities, np.full_like(probabilities, 0 if is_adrift else probabilities[present])
+            return probabilities, np.full_like(probabilities, 0 if has_no_state else probabilities[present])
         reached = np.cumsum(probabilities[::-1])[::-1]
-        if not is_adrift:
+        if not has_no_state:
             reached[:present], reached[present] = np.cumsum(probabilities)[:present], 0
         return np.minimum(reached, 1), np.maximum(1 - reached, 0)
 
     def _votes(self, probabilities: Vector, familiar: bool, covered: bool) -> list[float]:
         """For each state and `unknown`, the evidence that it has taken the present state's place."""
-        is_adrift = self._present in (None, self._unknown)
+        has_no_state = self._present in (None, self._unknown)
         pro, contra = self._support(probabilities, self._present)
         votes = np.clip((np.log((pro + _TINY) / (contra + _TINY)) - _DOUBTFUL) / (_CLEAR - _DOUBTFUL), -1, 1)
         if not self._ordered:  # of the states that beat the present one, only the best gains
             is_best = np.arange(len(votes)) == probabilities.argmax()
-            votes = np.where(is_best, votes, np.minimum(votes, -0.1 * is_adrift))
+            votes = np.where(is_best, votes, np.minimum(votes, -0.1 * has_no_state))
         votes = np.where(votes < 0, _AGAINST * votes, votes)
-        if not familiar:  # with a hand in the way, an observation may date a change but hardly make one
-            votes = np.full_like(votes, -1) if is_adrift else votes * (0 if covered else _UNFAMILIAR)
+        if not familiar:  # a view that is partly blocked can date a change, but should hardly cause one
+            votes = np.full_like(votes, -1) if has_no_state else votes * (0 if covered else _UNFAMILIAR)
         return [*votes, -_AGAINST if familiar else float(self._present != self._unknown)]
 
     def _has_held(self, state: int) -> bool:

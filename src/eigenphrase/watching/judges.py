@@ -17,7 +17,7 @@ from eigenphrase.states.names import mean_something, name_vectors, words
 from eigenphrase.states.verdicts import Verdicts
 from eigenphrase.vocabulary.terms import ancestors, subjects
 from eigenphrase.vocabulary.vectors import text_vectors
-from eigenphrase.watching.observations import Observation
+from eigenphrase.watching.observations import SURE, Observation
 
 _MOST_NAMES = 200
 _SAME_VIEW = 0.95
@@ -84,6 +84,8 @@ class NamesJudge:
                 f"{encoder.backbone.name} sees images only and knows no names: learn from examples"
             )
         self.states = tuple(names)
+        self.has_been_sure = False
+        """Once the names have told a picture of this view surely, a narrow lead is followed too."""
         self._embed_texts = functools.partial(text_vectors, encoder=encoder)
         self.presence = _presence([words(name) for name in names])
         """Where one of two names says that a thing is there: that name's place, and the thing's subjects."""
@@ -94,7 +96,10 @@ class NamesJudge:
     def __call__(self, observation: Observation) -> tuple[Vector, bool]:
         scores = self.scores(observation.vector)
         second, best = np.sort(self.calibrated(observation.vector))[-2:]
-        is_clear = bool(self.presence or best >= _LEAST_ODDS * second or scores.max() >= -_APT)
+        self.has_been_sure |= bool(best >= SURE)
+        is_clear = bool(
+            self.presence or self.has_been_sure or best >= _LEAST_ODDS * second or scores.max() >= -_APT
+        )
         return softmax(_SHARPNESS * scores), is_clear and not observation.covered
 
     def scores(self, vector: Vector) -> Vector:

@@ -1,5 +1,6 @@
 """What a thumbnail tells without the model: what moved, and whether the lens is covered."""
 
+import functools
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,15 +11,17 @@ from eigenphrase.arrays import Mask, Matrix, Pixels
 SIDE = 56
 """A thumbnail is a (SIDE, SIDE, 3) picture. Averaging down to it removes sensor and codec noise."""
 
-_CELL_NOISE, _MEAN_NOISE = 12, 2.5
-_PLAINLY_DIFFERENT = 24
+# In grey levels: noise in one cell and over all, and a plain difference in a picture of middling brightness.
+_CELL_NOISE, _MEAN_NOISE, _PLAINLY_DIFFERENT = 12, 2.5, 24
 _TREMOR_CELLS = 0.25
+"""How far a camera may shake."""
 _MOST_GAIN = 4.0
 _MID_GREY, _LEAST_TOLERANCE = 100, 0.4
 _GREY, _COLOURED = 0.004, 0.012
-"""The spread between a pixel's channels, as a share of the picture's brightness."""
+"""`_colour`, as a share of the picture's brightness."""
 _MUCH_DARKER = 2.5
 FEWEST_CELLS = 8
+"""The smallest change that counts."""
 _LUMA = np.array([0.299, 0.587, 0.114], np.float32)
 _DARK, _FLAT = 20, 4
 
@@ -36,12 +39,18 @@ def same_picture(a: Pixels, b: Pixels) -> bool:
 def changed_cells(a: Pixels, b: Pixels) -> Mask:
     """(SIDE, SIDE): where two thumbnails plainly differ, once a change of light is allowed for."""
     tolerance = _PLAINLY_DIFFERENT * np.clip(max(a.mean(), b.mean()) / _MID_GREY, _LEAST_TOLERANCE, 1)
-    masks = [
-        (np.abs(one - other) - _tremor(one, other)).max(axis=2) > tolerance
-        for one, other in ((a.astype(np.float32), b.astype(np.float32)), exposed_alike(a, b))
-    ]
-    fewest: Mask = min(masks, key=np.count_nonzero)
-    return fewest
+
+    def differing(one: Matrix, other: Matrix) -> Mask:
+        difference = np.abs(one - other)
+        if difference.max() > tolerance:
+            difference -= _tremor(one, other)
+        cells: Mask = functools.reduce(np.logical_or, np.moveaxis(difference > tolerance, 2, 0))
+        return cells
+
+    as_taken = differing(a.astype(np.float32), b.astype(np.float32))
+    return (
+        min(as_taken, differing(*exposed_alike(a, b)), key=np.count_nonzero) if as_taken.any() else as_taken
+    )
 
 
 def exposed_alike(a: Pixels, b: Pixels) -> tuple[Matrix, Matrix]:
@@ -77,13 +86,19 @@ def greying(before: Pixels, after: Pixels) -> int:
     return int(_is_grey(after) and _is_coloured(before)) - int(_is_grey(before) and _is_coloured(after))
 
 
+def _colour(picture: Pixels) -> Pixels:
+    """The spread between each pixel's channels."""
+    spread: Pixels = np.ptp(np.ascontiguousarray(np.moveaxis(picture, 2, 0)), axis=0)
+    return spread
+
+
 def _is_grey(picture: Pixels) -> bool:
-    return bool(np.ptp(picture, axis=2).mean() < _GREY * picture.mean())
+    return bool(_colour(picture).mean() < _GREY * picture.mean())
 
 
 def _is_coloured(picture: Pixels) -> bool:
     """Over most of the view: one coloured thing in front of a grey wall is no change of light."""
-    return bool(np.median(np.ptp(picture, axis=2)) > _COLOURED * picture.mean())
+    return bool(np.median(_colour(picture)) > _COLOURED * picture.mean())
 
 
 def turning_point(thumbnails: Sequence[Pixels]) -> int:
@@ -103,8 +118,11 @@ def edges(thumbnail: Pixels) -> Matrix:
 def _tremor(a: Pixels | Matrix, b: Pixels | Matrix) -> Matrix:
     """How much each cell would change if the edges that both thumbnails share moved by a part of a cell."""
     padded = np.pad(np.stack([a, b]), ((0, 0), (1, 1), (1, 1), (0, 0)), "edge")
-    around = [padded[:, y : y + SIDE, x : x + SIDE] for y in range(3) for x in range(3)]
-    allowance: Matrix = _TREMOR_CELLS * np.ptp(around, axis=0).min(axis=0)
+    extremes = []
+    for extreme in (np.maximum, np.minimum):  # of each 3 x 3 neighbourhood: down, and then across
+        down = extreme(extreme(padded[:, :-2], padded[:, 1:-1]), padded[:, 2:])
+        extremes.append(extreme(extreme(down[:, :, :-2], down[:, :, 1:-1]), down[:, :, 2:]))
+    allowance: Matrix = _TREMOR_CELLS * (extremes[0] - extremes[1]).min(axis=0)
     return allowance
 
 

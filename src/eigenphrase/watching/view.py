@@ -31,9 +31,10 @@ class Pending:
 
 
 class View:
-    def __init__(self, sampler: Sampler, region: Region | None, encoder: Encoder, every_frame: bool) -> None:
+    def __init__(self, sampler: Sampler, region: Region | None, encoder: Encoder, reuse_for: float) -> None:
+        """A picture that looks like the last one encoded takes its vector, for up to `reuse_for` seconds."""
         self.encoder, self.encoded = encoder, 0
-        self._sampler, self._region, self._every_frame = sampler, region, every_frame
+        self._sampler, self._region, self._reuse_for = sampler, region, reuse_for
         self._previous: Observation | None = None
         self._last_encoded: Observation | None = None
         self._vector = _UNENCODED
@@ -47,7 +48,8 @@ class View:
             return None
         observation = replace(pending.observation, previous=previous.thumbnail if previous else None)
         self._previous = observation
-        if encoded and not self._every_frame and same_picture(encoded.thumbnail, observation.thumbnail):
+        is_fresh = encoded is not None and observation.time - encoded.time < self._reuse_for
+        if encoded and is_fresh and same_picture(encoded.thumbnail, observation.thumbnail):
             return Pending(observation, None)
         self._last_encoded = observation
         return Pending(replace(observation, passed_over=sample.passed_over), pending.picture)

@@ -10,7 +10,7 @@ from eigenphrase.watching.debounce import Judge
 from eigenphrase.watching.doubtful import DoubtfulFrames
 from eigenphrase.watching.events import Event
 from eigenphrase.watching.judges import LearntJudge, NamesJudge
-from eigenphrase.watching.observations import OFFLINE, SURE, UNKNOWN, Change, Observation, Tracker
+from eigenphrase.watching.observations import OFFLINE, SURE, Change, Observation, Tracker
 from eigenphrase.watching.pictures import small_webp, with_heat_map
 from eigenphrase.watching.view import View
 
@@ -74,15 +74,8 @@ class ZoneWatcher:
             self.view.picture(one.frame) if one else None for one in (change.before, change.after)
         )
         confidence, novelty, heat_map = change.confidence, None, None
-        if isinstance(self.judge, NamesJudge) and change.new in self.states:
-            confidence = float(self.judge.calibrated(change.after.vector)[self.states.index(change.new)])
-        is_unsure = self.judge is not None and confidence < SURE
-        is_in_doubt = is_unsure or (change.new == UNKNOWN and not change.after.covered)
-        if isinstance(self.judge, NamesJudge) and is_in_doubt and not self._has_warned:
-            self._has_warned = True
-            log.warning(
-                "names alone hardly tell %s apart here: learn them from examples", " and ".join(self.states)
-            )
+        if isinstance(self.judge, NamesJudge):
+            confidence = self._confidence_by_names(change, self.judge)
         if isinstance(self.judge, LearntJudge):
             verdict = self.judge.verdict(change.after)
             novelty = float(verdict.novelty[0])
@@ -105,8 +98,17 @@ class ZoneWatcher:
             self.name,
             novelty,
             heat_file,
-            unsure=is_unsure,
+            unsure=self.judge is not None and confidence < SURE,
         )
+
+    def _confidence_by_names(self, change: Change, judge: NamesJudge) -> float:
+        if not (judge.has_been_sure or change.after.covered or self._has_warned):
+            self._has_warned = True
+            names = " and ".join(self.states)
+            log.warning("names alone hardly tell %s apart here: learn them from examples", names)
+        if change.new not in self.states:
+            return change.confidence
+        return float(judge.calibrated(change.after.vector)[self.states.index(change.new)])
 
     def _keep_if_doubtful(self, observation: Observation, doubtful: DoubtfulFrames, judge: Judge) -> None:
         probabilities, familiar = judge(observation)
