@@ -17,7 +17,7 @@ from eigenphrase.media.decoding import decode
 from eigenphrase.media.region import Region
 from eigenphrase.media.timelapse import capture_time, elapsed
 from eigenphrase.watching.sources import open_footage
-from tests.watch.clips import Eyes, door, learn_door, pictures, story, stranger, write_folder, write_video
+from tests.watch.clips import Eyes, door, pictures, story, stranger, write_folder, write_video
 
 DOOR_STORY = [(0, "closed"), (33, "open"), (71, "closed")]
 DOOR = pictures(("closed", 3.3), ("open", 3.8), ("closed", 2.9))
