@@ -5,12 +5,16 @@ from dataclasses import replace
 import numpy as np
 from PIL import Image
 
+from eigenphrase.collection.columns import text_column
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.media.decoding import thumbnail
+from eigenphrase.results.audit import Audit, Duplicates, Fault, Leak, Shortcut, Stray, WrongLabel
 from eigenphrase.results.classification import Classification
 from eigenphrase.results.clustering import Cluster, Clustering
 from eigenphrase.results.comparison import Comparison, Difference, Side
 from eigenphrase.results.description import Axis, Description, Scale
+from eigenphrase.results.explanation import Explanation, Slice
+from eigenphrase.results.matches import Matches
 from eigenphrase.results.states import States
 from eigenphrase.results.timeline import Timeline
 from eigenphrase.watching.events import Event
@@ -22,7 +26,7 @@ def colour(row):
 
 
 def listed(paths, folder=""):
-    return Embeddings(paths, np.zeros((len(paths), 1)), PixelEncoder.backbone, len(paths), folder=str(folder))
+    return Embeddings(paths, np.ones((len(paths), 1)), PixelEncoder.backbone, len(paths), folder=str(folder))
 
 
 def photos(folder, count=40, word="photo"):
@@ -112,4 +116,29 @@ def timeline(embeddings, word="word", count=4):
     return Timeline(word, events, 5.0 * count, 10 * count, 10, 1.0, names, broken=word)
 
 
-KINDS = (description, clustering, comparison, states, classification, timeline)
+def matches(embeddings, word="word"):
+    return Matches(f"{word} 0", False, 0.5, embeddings, np.linspace(1, 0, len(embeddings)))
+
+
+def audit(embeddings, word="word"):
+    paths = embeddings.paths
+    return Audit(
+        (Duplicates(tuple(paths[:2]), "exact", 1.0, (0, 1)),),
+        (Leak(paths[1], paths[0], word, f"un{word}", 1.0, 1, 0),),
+        (WrongLabel(paths[2], word, f"un{word}", 0.9, None, 2, 3),),
+        (Stray(paths[4], word, None, 0.9, 4),),
+        (Fault(paths[5], "dark", 0.9, 5),),
+        (Shortcut(word, word, "phrase", None, 0.9, 0.1, 1e-5, (6, 7), (8, 9)),),
+        {},
+        (),
+        embeddings,
+    )
+
+
+def explanation(embeddings, word="word"):
+    found = Slice((word,), (), word, 0.6, 0.1, 1e-5, tuple(embeddings.paths[:10]), np.arange(10), 6)
+    embeddings = replace(embeddings, columns={word: text_column([word] * len(embeddings))})
+    return Explanation(word, "category", (found,), len(embeddings), len(embeddings), (), embeddings)
+
+
+KINDS = (description, matches, clustering, comparison, audit, explanation, states, classification, timeline)

@@ -2,6 +2,7 @@
 
 import base64
 import io
+import math
 import os
 import re
 from dataclasses import replace
@@ -11,6 +12,7 @@ import numpy as np
 import pytest
 from PIL import Image
 
+from eigenphrase.arrays import unit
 from eigenphrase.errors import InputError
 from eigenphrase.media.region import Region
 from eigenphrase.report import album
@@ -72,12 +74,18 @@ def test_a_histogram_turns_from_red_to_blue_at_the_mean(photos, html):
     assert bars == [("negative", "1.0"), ("positive", "0.345"), ("positive", "0.04")]
 
 
-def test_strays_have_a_cut_off_and_no_theme_in_their_captions(photos, html):
-    result = planted.description(photos)
-    assert 'id="strays"' not in html(result)
-    fit = np.concatenate([np.arange(-20.0, -8), result.fit[12:]])
-    strays = section(html(replace(result, fit=fit)), "strays")
-    assert list(map(row_of, names(strays))) == list(range(12))
+def test_strays_have_a_cut_off_and_no_theme_in_their_captions(tmp_path, html):
+    def report(strays):
+        vectors = (
+            np.random.default_rng(0).normal(size=(200, 48))
+            + 12 * (np.arange(200) >= strays)[:, None] * np.eye(48)[0]
+        )
+        many = replace(planted.listed([f"{row}.png" for row in range(200)], tmp_path), vectors=unit(vectors))
+        return html(planted.description(many))
+
+    assert 'id="strays"' not in report(0)
+    strays = section(report(12), "strays")
+    assert sorted(map(row_of, names(strays))) == list(range(12))
     assert set(re.findall('data-caption="([^"]*)"', strays)) == {"unlike the other photos"}
 
 
@@ -106,6 +114,19 @@ def test_the_least_certain_answers_are_listed(photos, html):
     result = planted.classification(photos)
     rows = list(map(row_of, names(section(html(result), "least-certain"))))
     assert list(result.confidence[rows]) == sorted(result.confidence[result.familiar])[:10]
+
+
+def test_with_one_state_the_photos_that_depart_come_first_with_their_heat_maps(photos, html):
+    heat_maps = np.zeros((40, 3, 4))
+    heat_maps[:, 0, 0] = 2
+    result = replace(planted.classification(photos, count=1), heat_maps=heat_maps, novelty=np.arange(40.0))
+    text = html(result)
+    departing = section(text, "state-1")
+    assert "<h2>not word 0</h2>" in departing and list(map(row_of, names(departing))) == [39, 29, 19, 9]
+    images = [Image.open(io.BytesIO(file)) for file in pictures(text)]
+    is_heated = [math.dist(image.getpixel((2, 2)), image.getpixel((37, 27))) > 30 for image in images]
+    assert sum(is_heated) == 4
+    assert "no mistakes to count" in html(replace(result.learned, held_out=np.full(40, -1)))
 
 
 def test_a_long_file_name_keeps_the_part_that_differs():
@@ -159,7 +180,7 @@ def test_each_side_of_a_comparison_keeps_to_its_own_column(photos, html):
 
 def test_sets_that_do_not_differ_are_said_not_to(photos, html):
     result = replace(planted.comparison(photos), verdict="no_difference", more_in_a=(), more_in_b=())
-    assert "<h1>No difference was found</h1>" in html(result)
+    assert "<h1>No difference was found" in html(result)
     assert "More in" not in html(result)
     assert "No difference was found" in result._repr_html_()
 

@@ -21,7 +21,7 @@ if TYPE_CHECKING:
     from eigenphrase.results.description import Axis, Description, UnnamedAxis
 
 _LOWEST, _QUANTILES, _HIGHEST = 3, (0.25, 0.5, 0.75), 4
-_MOST_STRAYS, _STRAY_DEVIATIONS = 50, 4
+_MOST_STRAYS = 50
 _UNNAMED_END = 5
 _BINS, _FARTHEST = 36, 6
 
@@ -36,7 +36,7 @@ class _Strip:
 
 def page(result: Description, album: Album) -> Page:
     photos: dict[int, Photo] = {}
-    stray_rows = _strays(result.fit)
+    stray_rows = _strays(result)
     is_stray = set(stray_rows.tolist())
 
     def placed(rows: Iterable[int]) -> list[Photo]:
@@ -105,13 +105,14 @@ def _heading(result: Description) -> Heading:
     return Heading("describe", result.theme, facts, notice)
 
 
-def _strays(fit: Vector) -> Indices:
-    """The rows whose fit is far below the median, the worst first. A clean set has none."""
-    deviation = 1.4826 * np.median(
-        np.abs(fit - np.median(fit))
-    )  # a standard deviation that strays leave alone
-    rows = np.flatnonzero(fit < np.median(fit) - _STRAY_DEVIATIONS * deviation)
-    return rows[np.argsort(fit[rows], kind="stable")]
+def _strays(result: Description) -> Indices:
+    """The rows that `audit` would call strays, the surest first. A clean set has none."""
+    from eigenphrase.auditing.strays import FEWEST_PHOTOS, find_strays  # which loads SciPy
+
+    if result.images < FEWEST_PHOTOS:
+        return np.empty(0, np.intp)
+    log_odds = find_strays(result.embeddings.vectors, np.full(result.images, -1))
+    return np.argsort(-log_odds, kind="stable")[: np.count_nonzero(log_odds > 0)]
 
 
 def _low_to_high(scores: Vector) -> Indices:

@@ -34,10 +34,12 @@ class _Group:
 def classification_page(result: Classification, album: Album) -> Page:
     def photos(rows: Indices) -> list[Photo]:
         found = album.rows(result.photos, rows, result.learned.region)
+        for photo, row in zip(found, rows.tolist(), strict=True):
+            if result.heat_maps is not None and not result.familiar[row]:
+                album.add_heat_map(photo, result.heat_maps[row])
         return [_with_answer(photo, result, row) for photo, row in zip(found, rows.tolist(), strict=True)]
 
-    groups, known = _classified(result), np.flatnonzero(result.familiar)
-    unsure = known[np.argsort(result.confidence[known], kind="stable")[:_LEAST_CERTAIN]]
+    groups, unsure = _classified(result), result.least_certain(_LEAST_CERTAIN)
     body = render(
         "classification.html",
         result=result,
@@ -75,7 +77,9 @@ def states_page(learned: StateModel, album: Album) -> Page:
     def mistaken(confusion: Confusion) -> list[Photo]:
         label, guess = map(learned.states.index, (confusion.state, confusion.taken_for))
         return photos(
-            np.flatnonzero((learned.labels == label) & (learned.held_out == guess))[:_CONFUSED_PHOTOS]
+            np.flatnonzero((learned.labels == label) & (learned.held_out == guess) & learned.distinct)[
+                :_CONFUSED_PHOTOS
+            ]
         )
 
     groups, suspects = _labelled(learned), learned.suspects
@@ -106,9 +110,10 @@ def states_summary(learned: StateModel, album: Album) -> Summary:
 
 
 def _classified(result: Classification) -> list[_Group]:
-    """The unknown photos, then each state that has any."""
-    names = (_UNKNOWN, *result.learned.states)
-    rows = _by_label(np.where(result.familiar, result.best + 1, 0), result.confidence, len(names))
+    """The photos that are unlike the examples, the most unlike first, and then each state that has any."""
+    names = (result.learned.departure or _UNKNOWN, *result.learned.states)
+    order = np.where(result.familiar, result.confidence, -result.novelty)
+    rows = _by_label(np.where(result.familiar, result.best + 1, 0), order, len(names))
     return [_Group(name, group) for name, group in zip(names, rows, strict=True) if len(group)]
 
 
@@ -138,7 +143,8 @@ def _with_answer(photo: Photo, result: Classification, row: int) -> Photo:
     answer = result[row]
     likeness = f" · most like {answer.nearest[0]}" if answer.nearest else ""
     if answer.state is None:
-        return replace(photo, caption=f"unlike every example{likeness}")
+        heat = "" if result.heat_maps is None else "; red shows where"
+        return replace(photo, caption=f"unlike every example{heat}{likeness}")
     confidence = percent(answer.confidence)
     return replace(photo, caption=f"{answer.state}, {confidence} sure{likeness}", badge=confidence)
 
@@ -146,6 +152,8 @@ def _with_answer(photo: Photo, result: Classification, row: int) -> Photo:
 def _as_held_out(photo: Photo, learned: StateModel, row: int) -> Photo:
     label, guess = learned.labels[row], learned.held_out[row]
     caption = f"labelled {learned.states[label]}"
+    if not learned.distinct[row]:
+        return replace(photo, caption=f"{caption}; a near-copy of another example", badge="near-copy")
     if guess < 0:
         return replace(photo, caption=caption)
     confidence = percent(learned.held_out_confidence[row])
