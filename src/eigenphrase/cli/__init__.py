@@ -27,6 +27,7 @@ from eigenphrase.cli.embed import embed
 from eigenphrase.cli.explain import explain
 from eigenphrase.cli.find import find
 from eigenphrase.cli.learn import learn
+from eigenphrase.cli.open import open
 from eigenphrase.cli.selection import with_selection
 from eigenphrase.cli.watch import watch
 from eigenphrase.errors import InputError
@@ -57,7 +58,21 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (demo, describe, find, cluster, compare, audit, explain, learn, classify, watch, embed, cache):
+for command in (
+    demo,
+    describe,
+    find,
+    cluster,
+    compare,
+    audit,
+    explain,
+    learn,
+    classify,
+    watch,
+    open,
+    embed,
+    cache,
+):
     app.command(cls=_Command)(command if command in (demo, watch, cache) else with_selection(command))
 
 
