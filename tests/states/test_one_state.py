@@ -73,6 +73,17 @@ def test_ten_good_embeddings_give_few_false_alarms_and_catch_what_departs():
     assert false_alarms <= 0.05 and caught == 1
 
 
+def test_near_copies_of_good_photos_do_not_tighten_the_limit():
+    world = World(1, noise=0.3)
+    vectors = world.sample(6)[0]
+    twins = unit(vectors + world.random.normal(0, 1e-3, vectors.shape))
+    once, twice = (
+        eigenphrase.learn({"good": stored(rows)}, model=PixelEncoder())
+        for rows in (vectors, np.vstack([vectors, twins]))
+    )
+    assert twice.plain.limit == pytest.approx(once.plain.limit, rel=0.1)
+
+
 def test_a_model_without_patches_gives_novelty_but_no_heat_map(tmp_path):
     eigenphrase.learn({"go": [swatch("green", n) for n in range(6)]}, tmp_path / "x", model=PixelEncoder())
     found = eigenphrase.classify(tmp_path / "x", [swatch("green", 9), swatch("red")], model=PixelEncoder())

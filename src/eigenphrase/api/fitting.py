@@ -36,14 +36,13 @@ def fit_states(
 ) -> States:
     """The examples before row `first_new` come from an earlier model, which holds the `known` patches."""
     copies = first_copies(Features.split(examples.features, examples.feature_kind), examples.labels)
-    distinct, places = np.unique(copies, return_inverse=True)
     if len(examples.states) > 1:
-        fitted = _several_states(examples, distinct, places, settings)
+        fitted = _several_states(examples, copies, settings)
     elif settings.method != "auto" or settings.order:
         raise InputError(f"found only one state, {examples.states[0]!r}, which takes no `method` or `order`")
     else:
         encoder = _encoder(examples, settings)
-        plain, full = judge_good_photos(examples, distinct, first_new, known or {}, encoder, settings.detail)
+        plain, full = judge_good_photos(examples, copies, first_new, known or {}, encoder, settings.detail)
         untested = {"held_out": np.full(len(copies), -1), "held_out_confidence": np.zeros(len(copies))}
         fitted = {"plain": plain, "full": full, **untested}
     return States(
@@ -63,12 +62,11 @@ def fit_states(
     )
 
 
-def _several_states(
-    examples: Labelled, distinct: Indices, places: Indices, settings: Settings
-) -> dict[str, Any]:
-    """The fitted fields of `States`. `places` says which of the `distinct` rows stands for each example."""
+def _several_states(examples: Labelled, copies: Indices, settings: Settings) -> dict[str, Any]:
+    """The fitted fields of `States`. A near-copy takes no part, and gets what its first copy got."""
     from eigenphrase.states.training import train_auto, train_paper  # which loads scikit-learn
 
+    distinct, places = np.unique(copies, return_inverse=True)
     vectors, labels, full = examples.photos.vectors[distinct], examples.labels[distinct], None
     if settings.method == "auto":
         encoder, order = _encoder(examples, settings), settings.order

@@ -14,7 +14,7 @@ from eigenphrase.errors import InputError
 from eigenphrase.states.inspection import Inspector
 from eigenphrase.states.one_state import FEWEST_UNALTERED, GoodExamples
 
-MOST_WITH_PATCHES, _MOST_EMBEDDINGS = 50, 500
+_MOST_WITH_PATCHES, _MOST_EMBEDDINGS = 50, 500
 _MOST_ALTERED = 2
 # What should raise no alarm: a shift by this share of the picture, in light that is this much dimmer.
 _SHIFT, _DIMMING = 0.01, 0.9
@@ -24,39 +24,37 @@ KnownPatches = dict[int, Sequence[Matrix]]
 
 
 def judge_good_photos(
-    examples: Labelled,
-    distinct: Indices,
-    first_new: int,
-    known: KnownPatches,
-    encoder: Encoder,
-    patches: bool,
+    examples: Labelled, copies: Indices, first_new: int, known: KnownPatches, encoder: Encoder, patches: bool
 ) -> tuple[GoodExamples, Inspector | None]:
-    """From the `distinct` rows. The photos from row `first_new` on are at hand; earlier ones may be gone."""
+    """The photos from row `first_new` on are at hand; earlier ones may be gone. `copies` is `first_copies`.
+
+    Near-copies stay among the examples, since one that raised a false alarm may have been added on purpose.
+    """
     vectors = examples.photos.vectors[:]
-    richer = patch_encoder(encoder) if patches else None
-    altered = _encoded(examples, np.arange(first_new, len(vectors))[:_MOST_ALTERED], richer or encoder, True)
-    if not altered and len(distinct) < FEWEST_UNALTERED:
-        raise InputError(
-            f"one state takes {FEWEST_UNALTERED} different embeddings or more: give more, or the photos"
-        )
-    size, changed = vectors.shape[1], np.stack(list(altered.values())) if altered else None
-    good = vectors[_spread(distinct, _MOST_EMBEDDINGS), None]
-    plain = GoodExamples.fit([good], None if changed is None else [changed[:, None, :size]])
-    if richer is None or changed is None:
+    rows = np.sort(np.unique(vectors, axis=0, return_index=True)[1])
+    richer, size = patch_encoder(encoder) if patches else None, vectors.shape[1]
+    at_hand = np.arange(first_new, len(vectors))
+    altered = np.array(
+        list(_encoded(examples, at_hand[:_MOST_ALTERED], richer or encoder, alter=True).values())
+    )
+    if not len(altered) and len(np.unique(copies)) < FEWEST_UNALTERED:
+        raise InputError(f"one state takes {FEWEST_UNALTERED} different embeddings: give more, or the photos")
+    some = _spread(rows, _MOST_EMBEDDINGS)
+    plain = GoodExamples.fit(
+        [vectors[some, None]], copies[some], [altered[:, None, :size]] if len(altered) else None
+    )
+    if richer is None or not len(altered):
         return plain, None
 
-    new = _encoded(examples, _spread(distinct[distinct >= first_new], MOST_WITH_PATCHES), richer, False)
-    old = _spread(np.intersect1d(distinct, list(known)), MOST_WITH_PATCHES - len(new))
-    parts = {int(row): known[row] for row in old}
+    new = _encoded(examples, _spread(rows[rows >= first_new], _MOST_WITH_PATCHES), richer, alter=False)
+    old = _spread(np.intersect1d(rows, list(known)), _MOST_WITH_PATCHES - len(new))
+    parts = {row: known[row] for row in old.tolist()}
     parts |= {row: [part[0] for part in Patches.split(one[None], size).parts] for row, one in new.items()}
     if not parts:
         return plain, None
-    stacked = [
-        np.stack(part).astype(np.float16).astype(np.float32) for part in zip(*parts.values(), strict=True)
-    ]
-    return plain, Inspector(
-        GoodExamples.fit(stacked, Patches.split(changed, size).parts), np.array(list(parts))
-    )
+    held = np.array(list(parts))
+    good = [np.stack(part).astype(np.float32) for part in zip(*parts.values(), strict=True)]
+    return plain, Inspector(GoodExamples.fit(good, copies[held], Patches.split(altered, size).parts), held)
 
 
 def known_patches(judge: object, kept: Indices) -> KnownPatches:

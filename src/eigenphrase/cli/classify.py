@@ -1,4 +1,3 @@
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -45,6 +44,7 @@ def classify(
     as_json: Json = False,
 ) -> None:
     """Name the state of each photo."""
+    from eigenphrase.parallel import batches
     from eigenphrase.report.states_text import classification_lines, classification_summary
 
     check_outputs([(csv, "table"), (report, "report")], [states, *photos])
@@ -64,7 +64,7 @@ def classify(
     if as_json:
         print_json(result.to_dict())
         return
-    if not csv:
-        sys.stdout.writelines(f"{line}\n" for line in classification_lines(result))
+    for lines in () if csv else batches(classification_lines(result), 4096):
+        print("\n".join(lines))
     if csv or len(result) > 1:
         print(classification_summary(result))

@@ -14,7 +14,7 @@ from typing import Self
 import numpy as np
 from PIL import Image
 
-from eigenphrase.arrays import Mask, Matrix, Vector, chunks, softmax
+from eigenphrase.arrays import Indices, Mask, Matrix, Vector, chunks, softmax
 from eigenphrase.states.verdicts import Verdicts
 
 FEWEST_UNALTERED = 3
@@ -43,20 +43,21 @@ class GoodExamples:
     """The score of a usual good photo."""
 
     @classmethod
-    def fit(cls, good: Parts, altered: Parts | None = None) -> Self:
+    def fit(cls, good: Parts, groups: Indices, altered: Parts | None = None) -> Self:
         """The limit is the upper prediction bound of a log-normal fitted to the held-out examples' scores.
 
+        Near-copies share a number in `groups`. They are held out together and give one score.
         Frames of one still scene vary less than any later frame will. So the limit also lets through the
         `altered` photos, which are examples changed in ways that should raise no alarm.
         """
         from scipy.special import stdtrit
 
-        count, limit = len(good[0]), _TINY
+        count, limit = len(np.unique(groups)), _TINY
         if altered is not None:
             limit = max(limit, float(_scores(_errors(altered, good)).max()))
         typical = limit / 2
         if count >= FEWEST_UNALTERED:
-            held_out = np.log([_held_out_score(good, row) for row in range(count)])
+            held_out = np.log([_held_out_score(good, groups == group) for group in np.unique(groups)])
             margin = stdtrit(count - 1, 1 - _FALSE_ALARMS) * held_out.std(ddof=1) * (1 + 1 / count) ** 0.5
             typical = math.exp(held_out.mean())
             limit = max(limit, typical * math.exp(margin + _TINY))
@@ -97,9 +98,9 @@ def _grid(errors: Vector, width: int, height: int) -> Matrix:
     return np.array(Image.fromarray(square).resize((width, height), Image.Resampling.BILINEAR))
 
 
-def _held_out_score(good: Parts, row: int) -> float:
-    others = [np.delete(part, row, axis=0) for part in good]
-    return float(_scores(_errors([part[[row]] for part in good], others))[0])
+def _held_out_score(good: Parts, is_out: Mask) -> float:
+    first, others = [part[is_out][:1] for part in good], [part[~is_out] for part in good]
+    return float(_scores(_errors(first, others))[0])
 
 
 def _scores(errors: Sequence[Matrix]) -> Vector:
