@@ -76,12 +76,12 @@ def test_single_examples_of_a_varied_thing_know_their_kind(states, noise):
     assert learned.familiar(World(seed=1, width=400).sample(50)[0]).mean() < 0.05
 
 
-def test_the_novelty_limit_is_a_prediction_bound_between_a_half_and_half_way_to_one():
+def test_the_novelty_limit_is_a_prediction_bound_between_a_half_and_a_ceiling():
     random, company = np.random.default_rng(0), np.ones(200, bool)
     assert novelty_limit(random.uniform(0.01, 0.02, 200), company) == 0.5
     varied = 1 / (1 + np.exp(random.normal(0, 0.2, 20_000)))
     assert 0 < np.mean(varied > novelty_limit(varied[:200], company)) < 0.005
-    assert novelty_limit(np.array([0.6, 0.6]), ~company[:2]) == pytest.approx(0.8)
+    assert novelty_limit(np.array([0.6, 0.6]), ~company[:2]) == pytest.approx(1.5 * 2.5 / (1 + 1.5 * 2.5))
 
 
 @pytest.mark.parametrize("method", ["auto", "bvm"])

@@ -96,7 +96,8 @@ class Classification(Result):
         if self.heat_maps is None or self.familiar[row]:
             return None
         rows, columns = self.heat_maps[row].shape
-        y, x = divmod(int(self.heat_maps[row].argmax()), columns)
+        around = np.lib.stride_tricks.sliding_window_view(np.pad(self.heat_maps[row], 1), (3, 3))
+        y, x = divmod(int(around.sum(axis=(2, 3)).argmax()), columns)
         return round((x + 0.5) / columns, 3), round((y + 0.5) / rows, 3)
 
     def least_certain(self, count: int) -> Indices:

@@ -11,6 +11,8 @@ from eigenphrase.arrays import Mask, Matrix, Vector
 
 _FALSE_UNKNOWNS = 0.001
 _MOST = 0.5
+# The ceiling, as a multiple of the held-out examples' odds of unexplained to explained.
+_MOST_ODDS = 2.5
 _EDGE = 1e-4
 
 
@@ -22,8 +24,7 @@ def unexplained(cosines: Matrix) -> Vector:
 def novelty_limit(held_out: Vector, has_company: Mask) -> float:
     """From the examples' `held_out` novelty. Only those that share their state show how far a state spreads.
 
-    Few examples give a bound near 1. It then stops half way there, past which a photo is more like one that
-    has nothing in common with the examples than like them.
+    Few examples give a bound near 1, or none, which would let anything pass. So it has a ceiling.
     """
     from scipy.special import expit, logit, stdtrit
 
@@ -32,4 +33,13 @@ def novelty_limit(held_out: Vector, has_company: Mask) -> float:
     if (count := len(np.unique(spread.round(4)))) > 1:
         margin = stdtrit(count - 1, 1 - _FALSE_UNKNOWNS) * spread.std(ddof=1) * (1 + 1 / count) ** 0.5
         bound = float(expit(spread.mean() + margin))
-    return max(_MOST, min(bound, (1 + float(held_out.mean())) / 2))
+    ceiling = float(expit(logit(np.clip(held_out.mean(), _EDGE, 1 - _EDGE)) + np.log(_MOST_ODDS)))
+    return max(_MOST, min(bound, ceiling))
+
+
+def combined(appearance: Vector, pixels: Vector) -> Vector:
+    """From each one's share over its limit: the geometric mean over the embedding, the detail and the pixels.
+
+    Pixels only ever add to the novelty, since other things may have the same light and dark parts.
+    """
+    return np.asarray(np.maximum(appearance, np.cbrt(appearance**2 * pixels)))

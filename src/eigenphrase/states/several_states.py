@@ -4,11 +4,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Matrix
+from eigenphrase.arrays import Indices, Mask, Matrix, Vector
 from eigenphrase.encoders.features import Features
 from eigenphrase.states.confidence import Evidence, Weights
 from eigenphrase.states.methods import Baseline
-from eigenphrase.states.novelty import unexplained
+from eigenphrase.states.novelty import combined, unexplained
 from eigenphrase.states.scorer import Scorer
 from eigenphrase.states.similarity import Neighbours, appearances, patterns
 from eigenphrase.states.verdicts import Verdicts, ruling_out
@@ -32,20 +32,24 @@ class StateJudge:
     """The median cosine distance from an example to the nearest other."""
     novelty_limit: float
     weights: Weights
+    pixel_limit: float | None = None
+    """Like `novelty_limit`, which is for the appearance."""
 
     def __call__(self, rows: Matrix, possible: Mask | None = None) -> Verdicts:
-        evidence, cosines = self.examine(rows)
-        novelty = unexplained(cosines) / self.novelty_limit
-        probabilities = self.weights.probabilities(evidence, ruling_out(possible, cosines.shape[1]))
+        evidence, novelty = self.examine(rows)
+        probabilities = self.weights.probabilities(evidence, ruling_out(possible, evidence.votes.shape[2]))
         return Verdicts(probabilities, novelty <= 1, novelty)
 
-    def examine(self, rows: Matrix) -> tuple[Evidence, Matrix]:
-        """The evidence, and the (n, states) cosines to each state's nearest example."""
+    def examine(self, rows: Matrix) -> tuple[Evidence, Vector]:
+        """The evidence, and the novelty."""
         photos = Features.split(rows, self.kind)
         cosines, correlations = self.by_appearance(appearances(photos)), None
+        novelty = unexplained(cosines) / self.novelty_limit
         if self.by_pixels and photos.thumbnails is not None:
             correlations = self.by_pixels(patterns(photos.thumbnails))
-        return self.evidence(self.scorer(photos.appearance), cosines, correlations), cosines
+            if self.pixel_limit:
+                novelty = combined(novelty, unexplained(correlations) / self.pixel_limit)
+        return self.evidence(self.scorer(photos.appearance), cosines, correlations), novelty
 
     def evidence(self, scores: Matrix, cosines: Matrix, correlations: Matrix | None) -> Evidence:
         distances = np.maximum(1 - cosines, LEAST_DISTANCE)

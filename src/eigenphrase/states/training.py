@@ -87,6 +87,7 @@ def _with_neighbours(
     by_pixels, correlations = None, None
     if examples.thumbnails is not None:
         by_pixels, correlations = neighbours(patterns(examples.thumbnails), are_patterns=True)
+    has_company = np.bincount(labels)[labels] > 1
     judge = StateJudge(
         kind,
         scorer,
@@ -95,8 +96,9 @@ def _with_neighbours(
         by_pixels,
         pixel_skill=0 if correlations is None else skill(correlations, labels),
         usual_distance=max(float(np.median(1 - cosines.max(axis=1))), LEAST_DISTANCE),
-        novelty_limit=novelty_limit(unexplained(cosines), np.bincount(labels)[labels] > 1),
+        novelty_limit=novelty_limit(unexplained(cosines), has_company),
         weights=weights,
+        pixel_limit=None if correlations is None else novelty_limit(unexplained(correlations), has_company),
     )
     return Trained(judge, weights.among_known(judge.evidence(held_out_scores, cosines, correlations)))
 
