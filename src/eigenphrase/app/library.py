@@ -90,7 +90,8 @@ class Library:
         """The photo's path from the root, under which the notes keep what is said of it."""
         if not 0 <= row < len(self.photos):
             raise InputError("there is no such photo: reload the page")
-        return os.path.normpath(os.path.join(self.photos.folder, self.photos.paths[row]))
+        path = self.photos.paths[row]
+        return path if "://" in path else os.path.normpath(os.path.join(self.photos.folder, path))
 
     def by_row(self, *topic: str) -> dict[int, object]:
         """The notes of a topic, for those of their photos that are in the collection."""

@@ -1,5 +1,6 @@
 """Filters, the photos that pass them, and the phrases of those photos with the user's corrections."""
 
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal
 
@@ -8,11 +9,10 @@ import numpy as np
 
 from eigenphrase.api.describe import describe_embeddings
 from eigenphrase.api.refine import nearest_photos, sharpen
-from eigenphrase.app.actions import Text
 from eigenphrase.app.jobs import Memo
 from eigenphrase.app.library import Library
 from eigenphrase.arrays import Indices, Mask, Vector
-from eigenphrase.collection.selection import _meeting, column_named
+from eigenphrase.collection.selection import column_named, meeting
 from eigenphrase.errors import InputError
 from eigenphrase.results.audit import KINDS
 from eigenphrase.results.clustering import Cluster
@@ -38,7 +38,7 @@ Filters = tuple[Filter, ...]
 class Phrase:
     """Its arrays have a place for every photo of the collection."""
 
-    text: Text
+    text: str
     kind: str
     """"phrase" or "measured", or what the user did: "added", "named" or "sharpened"."""
     scores: Vector
@@ -119,7 +119,7 @@ class Selections:
             sign, _, typed = last.value.partition(" ")
             if sign not in SIGNS:
                 raise InputError(f"a condition starts with one of {' '.join(SIGNS)}")
-            return rows[_meeting({last.column: column}, last.column, sign, [typed.strip()])[rows]]
+            return rows[meeting({last.column: column}, last.column, sign, [typed.strip()])[rows]]
         found = self._listed(last)
         return found[np.isin(found, rows)]
 
@@ -135,10 +135,8 @@ class Selections:
     def _phrase(self, before: Filters, by: Filter) -> Phrase:
         """A phrase of the sidebar keeps the meaning that it had there, so its count is the one shown."""
         if by.kind == "phrase" and len(self.rows(before)):
-            try:
+            with suppress(InputError, StopIteration):  # the filters before it have changed
                 return next(one for one in self.phrases(before) if one.text == by.value)
-            except (StopIteration, InputError):  # the filters before it have changed
-                pass
         return self._whole(by.value)
 
     def _described(self, filters: Filters) -> list[Phrase]:
@@ -157,7 +155,7 @@ class Selections:
         """Any text over the whole collection, with the marks that have been applied to it."""
 
         def judge() -> Phrase:
-            library, phrase = self._library, self.unsharpened(text)
+            library, phrase = self._library, self._unsharpened(text)
             if text not in library.notes.read("sharpened") or not (marks := self.marks(text)):
                 return phrase
             scores, shown = sharpen(library.photos, phrase.scores, phrase.shown, marks, library.encoder)
@@ -165,15 +163,14 @@ class Selections:
 
         return self._taught.get(text, judge)
 
-    def unsharpened(self, text: str) -> Phrase:
+    def _unsharpened(self, text: str) -> Phrase:
         library = self._library
         if scale := self.named().get(text):
             scores = scale.standardise(library.photos)[:, 0]
             return Phrase(text, "named", scores, scores >= scale.shown_above[0], counts=False)
         if text in library.notes.read("sharpened"):
-            for phrase in self._described(()):
-                if phrase.text == text:
-                    return phrase
+            with suppress(InputError, StopIteration):  # it is then found like any typed text
+                return next(phrase for phrase in self._described(()) if phrase.text == text)
         matches = library.find(text)
         shown = np.zeros(len(library.photos), bool)
         shown[matches.rows] = True

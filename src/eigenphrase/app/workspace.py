@@ -15,6 +15,7 @@ from eigenphrase.app.teach import Teach
 from eigenphrase.collection.listing import Listing
 from eigenphrase.collection.selection import Collection, column_named
 from eigenphrase.encoders.loading import ModelLike
+from eigenphrase.errors import InputError
 from eigenphrase.gathering import list_sources, read_stored
 from eigenphrase.media.addresses import is_address, without_secrets
 from eigenphrase.media.animation import animation_format
@@ -52,6 +53,8 @@ class Workspace:
         path = paths[0] if len(paths) == 1 else os.path.commonpath(paths)
         if len(paths) == 1 and isinstance(photos, Listing):
             self._reel = _reel_of(path, photos)
+        if config and not self._reel:
+            raise InputError(f"cannot teach {source}: Teach takes a video, a camera or a folder of frames")
         # Another video under the same name has other things at the labelled times.
         self.title, notes = (
             os.path.basename(path),

@@ -59,7 +59,7 @@ class Collection:
         conditions = _conditions(self.where) + ([("label", "=", self.classes)] if self.classes else [])
         if not conditions:
             return None
-        kept = [_meeting(columns, *condition) for condition in conditions]
+        kept = [meeting(columns, *condition) for condition in conditions]
         if not len(rows := np.flatnonzero(np.logical_and.reduce(kept))):
             raise InputError(f"no photo is left in {self}")
         return rows
@@ -86,7 +86,8 @@ def _conditions(where: str | Sequence[str] | Mapping[str, Any]) -> list[tuple[st
     return conditions
 
 
-def _meeting(columns: Columns, name: str, sign: str, typed: Sequence[str]) -> Mask:
+def meeting(columns: Columns, name: str, sign: str, typed: Sequence[str]) -> Mask:
+    """The rows that meet one condition, such as `"age", ">=", ["18"]`."""
     column = columns[name := column_named(name, columns)]
     if sign in _ORDERS:
         limit = typed[0] if column.dtype == object else _number(typed[0], name)

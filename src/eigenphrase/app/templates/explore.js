@@ -46,7 +46,7 @@ function startExplore(main) {
       await ask("tiles", { filters: chosen, page: 0 });
       const open = $$("dialog[open]", main);
       place.set({ filters: chosen.length && JSON.stringify(chosen) }, open.length ? "replaceState" : "pushState");
-      viewed = null;
+      viewed = undefined;
       for (const dialog of open) dialog.close();
       scrollTo(0, 0);
       await refresh();
@@ -134,7 +134,10 @@ function startExplore(main) {
     form.reset();
   });
 
-  dialogs.photo.one.addEventListener("close", () => viewed >= 0 && viewed !== null && grid.focus(viewed));
+  dialogs.photo.one.addEventListener("close", () => {
+    startViewing(); // a photo that is still on its way must not open the dialog again
+    if (viewed !== undefined) grid.focus(viewed);
+  });
   tabs.explore = { refresh, act, picture: (row, size) => address(`explore/picture/${row}`, { size }) };
 }
 
