@@ -32,7 +32,7 @@ _SHOWN = """async (chips) => {
     await Promise.all([...document.querySelectorAll(".tile .photo")].map((photo) =>
         Object.assign(new Image(), { src: photo.style.backgroundImage.slice(5, -2) }).decode()));
 }"""
-_DESCRIBED = '#description[aria-busy="false"] .phrase'
+_DESCRIBED = '#description[aria-busy="false"] .note'
 
 
 def write_rows(photos: str, rows: int, folder: Path) -> Path:
@@ -65,6 +65,8 @@ def visit(browser: Any, stored: Path, texts: Sequence[str]) -> dict[str, float]:
             press()
             page.evaluate(_SHOWN, 1)
             times[f"a filter by {name} (s)"] = time.perf_counter() - start
+            page.locator("#count", has_text=" of ").wait_for()
+            times[f"… and its count, after {name} (s)"] = time.perf_counter() - start
             page.locator(_DESCRIBED).first.wait_for(state="attached")
             times[f"… and its description, after {name} (s)"] = time.perf_counter() - start
             page.locator(".chip").click()
@@ -82,6 +84,7 @@ def visit(browser: Any, stored: Path, texts: Sequence[str]) -> dict[str, float]:
             filter_by("a phrase", lambda: page.locator(".phrase").first.dispatch_event("click"))
             for place, text in enumerate(texts):
                 page.get_by_role("searchbox").fill(text)
+                page.wait_for_timeout(2000)  # typing, during which the text model loads
                 filter_by("a later text" if place else "the first text", lambda: page.keyboard.press("Enter"))
             times["the server's CPU time (s)"], times["the server's memory (MB)"] = usage_of(process.pid)
     return times

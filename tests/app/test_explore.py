@@ -90,6 +90,14 @@ def test_phrases_are_added_dropped_and_named_and_the_edits_outlive_the_server(se
     assert names(again, {"kind": "phrase", "value": "mine"}) == mine != []
 
 
+def test_a_large_collection_shows_a_texts_nearest_photos_before_it_has_counted(serve, houses, monkeypatch):
+    monkeypatch.setattr("eigenphrase.app.explore._LARGE", 10)
+    app, filters = serve(houses), [{"kind": "text", "value": "at night"}]
+    assert all("-night-" in name for _, name, _ in app("explore/preview", filters=filters)["tiles"][:20])
+    app("explore/select", filters=filters)
+    assert app("explore/preview", filters=filters) is None
+
+
 def test_a_group_is_a_filter(serve, houses):
     app = serve(houses)
     largest = eigenphrase.cluster(houses).clusters[0]

@@ -64,6 +64,29 @@ def test_the_saved_files_resume_when_moved_and_without_the_notes(serve, clip, tm
     assert again("teach/open")["zones"][0]["box"] == [12, 4, 72, 60]
 
 
+def test_each_zone_has_its_own_labels_and_file_and_one_without_labels_is_named(serve, clip):
+    app = serve(clip, Eyes())
+    teach(app)
+    teach(app, closed=[5000, 6000], opened=[0, 1000])
+    app("teach/place")
+    assert "for lack of labels: zone 3" in text_of(app("teach/save", path="out/watch.toml"), "saved")
+    events = eigenphrase.watch(config="out/watch.toml", model=Eyes())
+    assert {(one.zone, one.to_state) for one in events if one.time == 4} == {
+        ("zone 1", "open"),
+        ("zone 2", "closed"),
+    }
+
+
+def test_one_state_is_learnt_only_when_the_user_says_that_it_is_all(serve, clip):
+    app = serve(clip, Eyes())
+    zone = app("teach/place")["zone"]
+    app("teach/label", zone=zone, frames=[0, 1000, 2000, 10000, 11000], state="closed")
+    assert app("teach/outcome", zone=zone)["answers"] == {}
+    app("teach/one_state", zone=zone)
+    answers = app("teach/outcome", zone=zone)["answers"]
+    assert answers["0"].startswith("closed") and answers["6000"].startswith("not closed")
+
+
 def test_labels_given_after_saving_outlive_opening_the_saved_file(serve, clip):
     app = serve(clip, Eyes())
     zone = teach(app)

@@ -11,7 +11,7 @@ from markupsafe import Markup
 
 import eigenphrase
 from eigenphrase.api.describe import tidy
-from eigenphrase.api.refine import nearest_photos
+from eigenphrase.api.refine import best_matches, nearest_photos
 from eigenphrase.app.actions import Count, Download, Text, action, templates
 from eigenphrase.app.exports import photo_table
 from eigenphrase.app.library import Library, LibraryAlbum
@@ -33,7 +33,7 @@ FINDINGS = {
     "faults": "faulty pictures",
     "shortcuts": "examples of shortcuts",
 }
-_PAGE = 120
+_PAGE, _LARGE = 120, 5000
 _MOST_VALUES, _MOST_COUNTED, _NEAREST, _END = 12, 5000, 8, 4
 _SAME_AXIS = 0.8
 
@@ -77,6 +77,29 @@ class Explore:
                 findings=audit and [(k, FINDINGS[k], chosen[np.unique(audit.rows(k))].sum()) for k in KINDS],
             ),
         }
+
+    @action("Finding the photos")
+    def preview(self, filters: Filters) -> dict[str, Any] | None:
+        """Try `filters`. In a large collection a new text is slow to count, so show its nearest photos."""
+        library, last = self._library, filters[-1] if filters else None
+        if not last or last.kind != "text" or library.has_found(last.value) or len(library.photos) < _LARGE:
+            self._selections.rows(filters)
+            return None
+        rows = best_matches(
+            library.photos, last.value, self._selections.rows(filters[:-1]), _PAGE, library.encoder
+        )
+        return {
+            "tiles": [(row, library.photos.paths[row], None) for row in rows.tolist()],
+            "parts": {
+                "selection": templates.render(
+                    "explore.html", part="preview", labels=map(self._label, filters)
+                )
+            },
+        }
+
+    @action("Loading the text model")
+    def expect_text(self) -> None:
+        self._library.wake_text_model()
 
     @action("Finding the photos")
     def tiles(self, filters: Filters, page: Count) -> list[tuple[int, str, bool | None]]:
@@ -172,7 +195,7 @@ class Explore:
         description = self._selections.description(filters).named(place, text := _typed(text))
         scale, sign = description.scale.take([len(description.axes) - 1]), -1 if is_low else 1
         scale = replace(scale, directions=sign * scale.directions, means=sign * scale.means)
-        stored = {name: values.tolist() for name, values in vars(scale).items()}
+        stored = {name: values.tolist() for name, values in vars(scale).items() if name != "measurements"}
         self._notes.write({text: stored}, "named", self._library.photos.backbone.fingerprint)
         self._edit(text, None)
 

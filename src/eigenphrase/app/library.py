@@ -73,6 +73,13 @@ class Library:
     def find(self, text: str) -> Matches:
         return self._recent.get(text, lambda: eigenphrase.find(self.photos, text, model=self.encoder))
 
+    def has_found(self, text: str) -> bool:
+        return self._recent.peek(text) is not None
+
+    def wake_text_model(self) -> None:
+        if self.encoder.reads_text:
+            self._whole.get("text model", lambda: self.encoder.encode_texts(["a photo"]))
+
     def values(self, column: str) -> tuple[list[str], Indices]:
         """A column's different values, and each photo's place among them."""
 

@@ -2,7 +2,7 @@
 
 function startExplore(main) {
   const ask = (action, values) => call("explore", action, values);
-  const [startSelecting, startViewing] = [turns(), turns()];
+  const [startFiltering, startSelecting, startViewing] = [turns(), turns(), turns()];
   const dialogs = Object.fromEntries($$("dialog", main).map((one) => [one.id.split("-")[0], { one, open: startDialog(one) }]));
   const marks = new Map();
   let marking, viewed, review;
@@ -43,12 +43,19 @@ function startExplore(main) {
   // The address changes only once the server has accepted the filters.
   const setFilters = (chosen) =>
     attempt(async () => {
-      await ask("tiles", { filters: chosen, page: 0 });
+      const isLatest = startFiltering();
+      const preview = await ask("preview", { filters: chosen });
+      if (!isLatest()) return;
       const open = $$("dialog[open]", main);
       place.set({ filters: chosen.length && JSON.stringify(chosen) }, open.length ? "replaceState" : "pushState");
       viewed = undefined;
       for (const dialog of open) dialog.close();
       scrollTo(0, 0);
+      if (preview) {
+        marking = null;
+        fill(preview.parts);
+        await grid.show(preview.tiles.length, preview.tiles.length, preview.tiles);
+      }
       await refresh();
     });
 
@@ -125,6 +132,9 @@ function startExplore(main) {
     const scope = dialog ?? event.target.closest(".tile");
     if (scope && !event.repeat) $$("[data-key]", scope).find((one) => one.dataset.key === event.key.toLowerCase())?.click();
   });
+
+  // Loading the text model takes about as long as typing.
+  $("#search input").addEventListener("focus", () => ask("expect_text").catch(() => {}), { once: true });
 
   main.addEventListener("submit", ({ target: form }) => {
     const { value, column, sign } = Object.fromEntries(new FormData(form));
