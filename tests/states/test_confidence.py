@@ -50,6 +50,15 @@ def test_few_answers_are_sure_and_wrong(count):
     assert np.mean(wrong) <= 0.01
 
 
+def test_one_example_makes_sure_only_of_a_photo_that_is_nearly_the_same():
+    world = World(2, noise=0.1)
+    examples = world.stored(1)
+    first, second = examples.vectors
+    beyond = unit(first + 3 * (first - second))
+    same, far = learn(examples).probabilities(np.stack([first, beyond]))[:, 0]
+    assert same > 0.9 > far > 0.5
+
+
 def test_a_state_that_was_never_taught_is_seldom_given_a_known_one_surely():
     sure = []
     for seed in range(10):

@@ -75,7 +75,7 @@ def _states_lines(learned: StateModel) -> Iterator[str]:
         yield f"  {state:{width}}  {count:{digits}}{right}"
     yield ""
     if learned.accuracy is None:
-        yield "Accuracy cannot be measured with one example a state."
+        yield "Accuracy cannot be measured with one distinct example a state."
     else:
         yield f"Cross-validated accuracy: {learned.accuracy:.0%}"
     confusions = [f"{one.state} taken for {one.taken_for} ({one.count})" for one in learned.confusions]

@@ -56,8 +56,8 @@ class StateJudge:
         closeness = -np.log(distances) * (1 - self.name_trust)
         pixels = np.zeros_like(scores) if correlations is None else correlations * self.pixel_skill**2
         excess = np.log(np.maximum(distances.min(axis=1) / self.usual_distance, 1))
-        scarcity = float(np.mean(1 / np.bincount(self.by_appearance.labels)))
-        return Evidence(np.stack([scores, closeness, pixels]), excess, scarcity)
+        counts = np.bincount(self.by_appearance.labels)
+        return Evidence(np.stack([scores, closeness, pixels]), excess, distances, counts)
 
 
 def skill(held_out: Matrix, labels: Indices) -> float:
