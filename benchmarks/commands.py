@@ -8,11 +8,14 @@ from `embed` files of made-up size: the real vectors over and over, each with it
 import argparse
 import random
 import sys
+import tarfile
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import numpy as np
+import pyarrow as pa
+import pyarrow.parquet
 
 import eigenphrase
 from benchmarks.measuring import EIGENPHRASE, Cost, forget_vectors, measure, print_table
@@ -38,13 +41,28 @@ class NoisyCopies:
 def enlarge(source: str, rows: int, target: str, seed: int) -> None:
     real = eigenphrase.embed(source)
     names = [f"photos/{seed}/{row:08}.jpg" for row in range(rows)]
-    eigenphrase.embed(
-        eigenphrase.Embeddings(names, NoisyCopies(real.vectors[:], rows, seed), real.backbone, rows), target
+    vectors, columns = (
+        NoisyCopies(real.vectors[:], rows, seed),
+        {"loss": np.random.default_rng(0).random(rows)},
     )
+    eigenphrase.embed(eigenphrase.Embeddings(names, vectors, real.backbone, rows, columns=columns), target)
+
+
+def packed(photos: list[str], work: Path) -> tuple[str, str]:
+    """The photos as a tar file, and as a Parquet table that holds their bytes."""
+    tar, table = str(work / "photos.tar"), str(work / "photos.parquet")
+    with tarfile.open(tar, "w") as archive:
+        for number, photo in enumerate(photos):
+            archive.add(photo, f"{number}{Path(photo).suffix}")
+    cells = [{"bytes": Path(photo).read_bytes(), "path": Path(photo).name} for photo in photos]
+    pyarrow.parquet.write_table(pa.table({"image": cells}), table, row_group_size=100)
+    return tar, table
 
 
 def jobs(photos: list[str], work: Path) -> dict[str, tuple[list[object], str]]:
-    """Each verb's arguments on the command line and in Python. A photo's state is its folder's name."""
+    """Each job's arguments on the command line and in Python. Its first word is the verb.
+
+    A photo's state is its folder's name."""
     listing, a, b, states, frames = (
         str(work / name) for name in ("all.csv", "a.csv", "b.csv", "f.states", f"frames{len(photos)}")
     )
@@ -53,12 +71,18 @@ def jobs(photos: list[str], work: Path) -> dict[str, tuple[list[object], str]]:
     Path(frames).mkdir()
     for number, photo in enumerate(sorted(photos)):
         Path(frames, f"{number}{Path(photo).suffix}").symlink_to(photo)
-    vectors = str(work / "all.npz")
+    vectors, (tar, table) = str(work / "all.npz"), packed(photos, work)
+    zones = [f"{name}={states}@{left},0,16,32" for name, left in (("left", 0), ("right", 16))]
     detail = len(photos) <= 1000  # detail encodes each photo again, at the cost of one more cold embed
     plain = [] if detail else ["--no-detail"]
     return {
         "embed": ([listing, "-o", vectors], f"embed({listing!r}, {vectors!r})"),
         "describe": ([listing, "--sample", "all"], f"describe({listing!r}, sample='all')"),
+        "describe photos.tar": ([tar, "--sample", "all"], f"describe({tar!r}, sample='all')"),
+        "describe photos.parquet": ([table, "--sample", "all"], f"describe({table!r}, sample='all')"),
+        "find": ([listing, "a bicycle"], f"find({listing!r}, 'a bicycle')"),
+        "audit": ([listing, "--label", "state"], f"audit({listing!r}, label='state')"),
+        "explain": ([listing, "--by", "state"], f"explain({listing!r}, 'state')"),
         "cluster": ([listing], f"cluster({listing!r})"),
         "compare": ([a, b], f"compare({a!r}, {b!r})"),
         "learn": ([listing, "-o", states, *plain], f"learn({listing!r}, {states!r}, {detail=})"),
@@ -66,6 +90,10 @@ def jobs(photos: list[str], work: Path) -> dict[str, tuple[list[object], str]]:
         "watch": (
             [frames, "--states", "indoors,outdoors"],
             f"watch({frames!r}, states=['indoors', 'outdoors']).timeline()",
+        ),
+        "watch --zone": (
+            [frames, *(f"--zone={zone}" for zone in zones)],
+            f"watch({frames!r}, zones={zones}).timeline()",
         ),
     }
 
@@ -76,7 +104,8 @@ def shown(cost: Cost | None) -> str:
 
 def from_photos(photos: list[str], work: Path, cold_up_to: int) -> Iterator[list[str]]:
     cache = {"EIGENPHRASE_CACHE": work / "cache"}
-    for verb, (arguments, call) in jobs(photos, work).items():
+    for job, (arguments, call) in jobs(photos, work).items():
+        verb = job.split()[0]
         small, command, cold = len(photos) <= cold_up_to, [*EIGENPHRASE, verb, *arguments], [None, None]
         program = [sys.executable, "-c", f"import eigenphrase; eigenphrase.{call}"]
         if verb == "watch" and not small:  # frames are never cached, and unrelated photos are never skipped
@@ -87,7 +116,7 @@ def from_photos(photos: list[str], work: Path, cold_up_to: int) -> Iterator[list
         if not any(cold):
             measure(*command, env=cache)
         warm = [measure(*run, env=cache) for run in (command, program)]
-        yield [f"{len(photos):,}", f"`{verb}`", *map(shown, [*cold, *warm])]
+        yield [f"{len(photos):,}", f"`{job}`", *map(shown, [*cold, *warm])]
 
 
 def from_files(rows: int, work: Path) -> list[str]:
@@ -100,6 +129,8 @@ def from_files(rows: int, work: Path) -> list[str]:
         ["compare", a, b],
         ["cluster", whole],
         ["classify", work / "f.states", whole],
+        ["find", whole, "a bicycle"],
+        ["explain", whole, "--by", "loss"],
     ]
     cache = {"EIGENPHRASE_CACHE": work / "cache"}
     return [f"{rows:,}", *(shown(measure(*EIGENPHRASE, *command, env=cache)) for command in commands)]
@@ -108,7 +139,7 @@ def from_files(rows: int, work: Path) -> list[str]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("photos")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[50, 500, 5000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[50, 2000])
     parser.add_argument("--cold-up-to", type=int, default=50)
     parser.add_argument("--stored", type=int, nargs="*", default=[100_000, 1_000_000])
     arguments = parser.parse_args()
@@ -133,6 +164,8 @@ def main() -> None:
                 "`compare` (half a side)",
                 "`cluster`",
                 "`classify`",
+                "`find`",
+                "`explain`",
             ],
             (from_files(rows, work) for rows in arguments.stored),
         )
