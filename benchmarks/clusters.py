@@ -2,12 +2,11 @@
 
     python -m benchmarks.clusters DATA [--sheets FOLDER]
 
-DATA holds `sets/<name>/`. clusters_coco.csv says for each node of the tree of `sets/coco` whether its label
-is true (model-labelled). --sheets draws what it was judged from: photos spread evenly through each node.
+label_verdicts.csv says whether a node's label is true (model-labelled). --sheets draws the nodes that have no
+verdict: photos spread evenly through each.
 """
 
 import argparse
-import csv
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
@@ -15,14 +14,14 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import eigenphrase
+from benchmarks.folds import held_out_sets
 from benchmarks.measuring import print_table
-from benchmarks.sheets import contact_sheet
+from benchmarks.verdicts import LabelVerdict, draw_sheets, photo_id, read_verdicts
 from eigenphrase import Embeddings
-from eigenphrase.parallel import batches
-from eigenphrase.results.clustering import Cluster, Clustering
+from eigenphrase.results.clustering import Cluster
 
 THEMED = ("cars", "faces", "churches", "kitchens", "clothing", "food", "horses", "streets")
-JUDGEMENTS = Path(__file__).with_name("clusters_coco.csv")
+SAYS_NOTHING = ("other", "miscellaneous")
 SHOWN = 8
 
 
@@ -43,23 +42,28 @@ def recoveries(sets: Sequence[Embeddings]) -> Iterator[tuple[object, ...]]:
         yield len(photos), clusters or "chosen", len(result.clusters), f"{agreement:.3f}", labels
 
 
-def draw_sheets(tree: Clustering, folder: Path) -> None:
-    def row(node: Cluster) -> tuple[str, list[str]]:
-        places = ((np.arange(SHOWN) + 0.5) * node.images / SHOWN).astype(int)
-        rows = node.rows[np.unique(places)].tolist()
-        return f"{node.label} {node.images}", [node.embeddings.source(row) for row in rows]
-
-    folder.mkdir(parents=True, exist_ok=True)
-    for page, nodes in enumerate(batches(tree.walk(), 14)):
-        contact_sheet([row(node) for node in nodes], folder / f"{page}.png")
+def spread_through(node: Cluster) -> list[str]:
+    places = np.unique(((np.arange(SHOWN) + 0.5) * node.images / SHOWN).astype(int))
+    return [node.paths[place] for place in places]
 
 
-def print_truth(tree: Clustering) -> None:
-    with JUDGEMENTS.open() as file:
-        judged = {(row["label"], int(row["photos"])): row["true"] for row in csv.DictReader(file)}
-    verdicts = [judged.get((node.label, node.images)) for node in tree.walk()]
-    counts = (len(tree.clusters), len(verdicts), *map(verdicts.count, ("yes", "no", "says nothing", None)))
-    print_table(("Groups", "Nodes", "True labels", "False", "Just other", "Not judged"), [counts])
+def truth(data: Path, name: str, sheets: Path | None) -> tuple[object, ...]:
+    """A label's verdict must be on photos of which three quarters are still in its node."""
+    tree, verdicts = eigenphrase.cluster(data / name), read_verdicts(LabelVerdict)
+    nodes, found = [node for node in tree.walk() if node.label not in SAYS_NOTHING], []
+    for node in nodes:
+        members = {photo_id(path, data / name) for path in node.paths}
+        fitting = (
+            verdict.is_true
+            for verdict in verdicts
+            if (verdict.set, verdict.label) == (name, node.label)
+            and np.mean([photo in members for photo in verdict.photos.split()]) >= 0.75
+        )
+        found.append(next(fitting, None))
+    if sheets:
+        unjudged = [node for node, true in zip(nodes, found, strict=True) if true is None]
+        draw_sheets([(node.label, spread_through(node), ()) for node in unjudged], sheets / name)
+    return name, *map(found.count, (True, False, None)), len(list(tree.walk())) - len(nodes)
 
 
 def main() -> None:
@@ -69,10 +73,13 @@ def main() -> None:
     arguments = parser.parse_args()
     sets = [eigenphrase.embed(arguments.data / "sets" / name) for name in THEMED]
     print_table(("Photos", "--clusters", "Groups", "Adjusted Rand index", "Labels"), recoveries(sets))
-    tree = eigenphrase.cluster(arguments.data / "sets" / "coco")
-    if arguments.sheets:
-        draw_sheets(tree, arguments.sheets)
-    print_truth(tree)
+    print_table(
+        ("Set", "True labels", "False", "Not judged", "Just other"),
+        (
+            truth(arguments.data, name, arguments.sheets)
+            for name in ["sets/coco", *held_out_sets(arguments.data)]
+        ),
+    )
 
 
 if __name__ == "__main__":

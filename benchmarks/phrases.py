@@ -1,101 +1,156 @@
-"""The quality of `describe` on each folder of photos under SETS: theme, true phrases, PCA share, overlap.
+"""The quality of `describe`: themes, true axes, PCA share, stability, and agreement between precisions.
 
-A phrase is true when at least 6 of its 8 highest photos plainly show it. The verdicts in true_phrases.csv are
-model-labelled, from the contact sheets that --sheets writes; a phrase without a verdict counts as false.
-With --labels, a phrase that names one of a set's own labels also gets its AUC against that label.
+    python -m benchmarks.phrases DATA [--sheets FOLDER] [--fp32 SETS]
+
+Verdicts come from axis_verdicts.csv and theme_verdicts.csv, and are model-labelled. An axis without one
+counts as false, is marked with a question mark, and is drawn by --sheets for judging.
 """
 
 import argparse
 import csv
-import re
 from collections.abc import Iterator
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-from sklearn.metrics import roc_auc_score
 
 import eigenphrase
+from benchmarks.folds import development_sets, everyday_sets, held_out_sets
 from benchmarks.measuring import print_table
-from benchmarks.sheets import contact_sheet
-from eigenphrase.phrases.measures import overlap, pca_share, variance_score
-from eigenphrase.results.description import Description
+from benchmarks.verdicts import FOLDER, AxisVerdict, draw_sheets, judged, photo_id, read_verdicts
+from eigenphrase import Description, Embeddings
+from eigenphrase.phrases.measures import pca_share
 
-# Labels whose names differ from the phrase's. A leading minus marks the label's absence.
-LABEL_OF = {"woman": "-male", "man": "male", "truck": "cab", "shoe": "shoes", "beignet": "beignets"}
-LABEL_OF |= {
-    "barbecue ribs": "baby back ribs",
-    "burrito": "breakfast burrito",
-    "steak tartare": "beef tartare",
-}
+PRINCIPAL = 7
+SPLITS = 3
 
 
-def verdicts() -> dict[tuple[str, str], bool]:
-    with (Path(__file__).parent / "true_phrases.csv").open(encoding="utf-8") as file:
-        return {(row["set"], row["phrase"]): row["verdict"] == "true" for row in csv.DictReader(file)}
+@dataclass(frozen=True)
+class Judged:
+    name: str
+    description: Description
+    right_theme: bool
+    true: list[bool | None]
+    """For each axis; None where it has no verdict."""
+
+    @property
+    def true_words(self) -> int:
+        return sum(
+            bool(true)
+            for true, axis in zip(self.true, self.description.axes, strict=True)
+            if axis.kind == "phrase"
+        )
+
+    @property
+    def pca_share(self) -> float:
+        return pca_share(self.description.embeddings.vectors[:], self.description.scores, PRINCIPAL)
+
+    def row(self) -> tuple[str, ...]:
+        names = [f"*{a.phrase}*" if a.kind == "measured" else a.phrase for a in self.description.axes]
+        marks = {True: "{}", False: "~~{}~~", None: "{}?"}
+        axes = ", ".join(marks[true].format(name) for name, true in zip(names, self.true, strict=True))
+        return (
+            self.name,
+            marks[self.right_theme].format(self.description.theme),
+            axes,
+            f"{self.pca_share:.2f}",
+        )
 
 
-def label_aucs(description: Description, table: Path) -> Iterator[str]:
-    """Labels are 0/1 columns, or values in a column, several of them joined by `|`."""
-    with table.open(encoding="utf-8") as file:
-        cells = {row.pop("file"): row.items() for row in csv.DictReader(file)}
-    labels = [
-        {
-            label.lower().replace("_", " ")
-            for column, value in cells[Path(path).name]
-            for label in ([column] if value == "1" else re.split(r"\|", value))
-        }
-        for path in description.paths
+def judge(data: Path, name: str) -> Judged:
+    description = eigenphrase.describe(data / name)
+    verdicts = [verdict for verdict in read_verdicts(AxisVerdict) if verdict.set == name]
+    found = [
+        judged(
+            verdicts,
+            axis.phrase,
+            *({photo_id(path, data / name) for path in end} for end in (axis.high, axis.low)),
+        )
+        for axis in description.axes
     ]
-    for phrase, scores in zip(description.phrases, description.scores.T, strict=True):
-        label = LABEL_OF.get(phrase, phrase)
-        has = np.array([label.lstrip("-") in own for own in labels])
-        if 0 < has.sum() < len(has):
-            yield f"{phrase} {roc_auc_score(has ^ label.startswith('-'), scores):.2f}"
+    with (FOLDER / "theme_verdicts.csv").open(encoding="utf-8") as file:
+        right = {(row["set"], row["theme"]) for row in csv.DictReader(file) if row["right"] == "yes"}
+    return Judged(
+        name, description, (name, description.theme) in right, [one and one.is_true for one in found]
+    )
+
+
+def summary(title: str, sets: list[Judged]) -> tuple[object, ...]:
+    true, given = [one.true.count(True) for one in sets], sum(len(one.true) for one in sets)
+    words = sum(axis.kind == "phrase" for one in sets for axis in one.description.axes)
+    true_words = sum(one.true_words for one in sets)
+    return (
+        title,
+        f"{sum(one.right_theme for one in sets)} of {len(sets)}",
+        f"{sum(true)} of {given} ({sum(true) / given:.0%})",
+        f"{true_words} of {words} ({true_words / words:.0%})",
+        f"{np.mean(true):.1f}",
+        f"{true_words / len(sets):.1f}",
+        min(true),
+        f"{np.mean([one.pca_share for one in sets]):.2f}",
+        sum(one.true.count(None) for one in sets),
+    )
+
+
+def stability(photos: Embeddings) -> float:
+    """The share of the axes of a half that have one in the other half with nearly the same scores."""
+    matched = []
+    for seed in range(SPLITS):
+        halves = np.array_split(np.random.default_rng(seed).permutation(len(photos)), 2)
+        first, second = (
+            eigenphrase.describe(photos.take(np.sort(half))).transform(photos) for half in halves
+        )
+        alike = np.abs(np.corrcoef(first.T, second.T)[: first.shape[1], first.shape[1] :]) > 0.8
+        matched += [*alike.any(axis=0), *alike.any(axis=1)]
+    return float(np.mean(matched))
+
+
+def precisions(data: Path, names: list[str]) -> Iterator[tuple[str, str]]:
+    for name in names:
+        int8, fp32 = (
+            eigenphrase.describe(data / name, model=eigenphrase.Model(precision=precision)).phrases
+            for precision in ("int8", "fp32")
+        )
+        yield name, f"{len(set(int8) & set(fp32))} of {max(len(int8), len(fp32))}"
 
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("sets", type=Path)
-    parser.add_argument("--labels", type=Path, help="a folder of SET.csv files")
-    parser.add_argument("--sheets", type=Path, help="a folder for the contact sheets")
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--sheets", type=Path, metavar="FOLDER")
+    parser.add_argument(
+        "--fp32", type=int, default=0, metavar="SETS", help="held-out sets to encode in fp32 too"
+    )
     arguments = parser.parse_args()
-    known, rows, figures, aucs = verdicts(), [], [], []
-    for folder in sorted(filter(Path.is_dir, arguments.sets.iterdir())):
-        found = eigenphrase.describe(folder)
-        if not found.axes:
-            rows.append([folder.name, found.theme, "none", "", "", "", ""])
-            continue
-        photos, true = (
-            found.embeddings.vectors[:],
-            [known.get((folder.name, p), False) for p in found.phrases],
+    data = arguments.data
+    folds = {
+        "held out": held_out_sets(data),
+        "development": development_sets(data),
+        "everyday": everyday_sets(data),
+    }
+    found = {title: [judge(data, name) for name in names] for title, names in folds.items()}
+    for sets in found.values():
+        print_table(("Set", "Theme", "Axes", "PCA share"), (one.row() for one in sets))
+    header = "Sets", "Right theme", "True axes", "True phrases", "True a set", "Of them words", "Fewest"
+    print_table((*header, "PCA share", "Not judged"), (summary(*fold) for fold in found.items()))
+    stable = {one.name: stability(one.description.embeddings) for one in found["everyday"]}
+    stable["mean"] = float(np.mean(list(stable.values())))
+    print_table(("Set", "Stability"), ((name, f"{value:.2f}") for name, value in stable.items()))
+    if arguments.fp32:
+        spread = np.linspace(0, len(folds["held out"]) - 1, arguments.fp32).astype(int)
+        print_table(
+            ("Set", "The same in int8 and fp32"), precisions(data, [folds["held out"][i] for i in spread])
         )
-        share, most = pca_share(photos, found.scores), overlap(found.scores)
-        variance = 1e4 * variance_score(photos, found.scale.directions)
-        phrases = ", ".join(
-            p if is_true else f"~~{p}~~" for p, is_true in zip(found.phrases, true, strict=True)
+    if arguments.sheets:
+        axes = [
+            pair
+            for sets in found.values()
+            for one in sets
+            for pair in zip(one.description.axes, one.true, strict=True)
+        ]
+        draw_sheets(
+            [(axis.phrase, axis.high, axis.low) for axis, true in axes if true is None], arguments.sheets
         )
-        rows.append(
-            [
-                folder.name,
-                found.theme,
-                phrases,
-                f"{sum(true)}/{len(true)}",
-                *(f"{x:.2f}" for x in (share, most, variance)),
-            ]
-        )
-        figures.append((sum(true), len(true), share, most, variance))
-        if arguments.sheets:
-            contact_sheet(
-                [(axis.phrase, axis.high) for axis in found.axes], arguments.sheets / f"{folder.name}.png"
-            )
-        if arguments.labels and (table := arguments.labels / f"{folder.name}.csv").exists():
-            aucs.append([folder.name, ", ".join(label_aucs(found, table))])
-    true_count, count, shares, overlaps, variances = np.array(figures).T
-    overall = [f"{shares.mean():.3f}", f"{overlaps.max():.2f}", f"{variances.mean():.2f}"]
-    rows.append(["**all**", "", "", f"{true_count.sum():.0f}/{count.sum():.0f}", *overall])
-    print_table(["Set", "Theme", "Phrases", "True", "PCA share", "Overlap", "Variance score × 10⁴"], rows)
-    if aucs:
-        print_table(["Set", "AUC against the set's own labels"], aucs)
 
 
 if __name__ == "__main__":

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from eigenphrase.arrays import unit
-from eigenphrase.phrases.axes import choose_axes, explained_variance
+from eigenphrase.phrases.axes import choose_axes, explained_variance, unnamed_directions
 from eigenphrase.phrases.measures import mean_and_covariance, overlap, pca_share, variance_score
 from eigenphrase.phrases.sampling import working_rows
 
@@ -20,32 +20,39 @@ def planted(seed, photos=300):
 def test_planted_phrases_come_back(seed):
     embeddings, directions, terms = planted(seed)
     directions[4:, :4] *= 0.05
-    assert sorted(choose_axes(np.cov(embeddings.T), directions, np.ones(60), terms, 4)) == [0, 1, 2, 3]
+    assert sorted(choose_axes(embeddings, embeddings @ directions.T, np.ones(60), terms, 4)) == [0, 1, 2, 3]
 
 
 @seeds
 def test_chosen_phrases_overlap_little_and_are_all_trusted(seed):
     embeddings, directions, terms = planted(seed)
     trust = np.arange(60) % 2.0
-    chosen = choose_axes(np.cov(embeddings.T), directions, trust, terms, 10)
+    chosen = choose_axes(embeddings, embeddings @ directions.T, trust, terms, 10)
     assert chosen and trust[chosen].all()
     assert overlap(embeddings @ directions[chosen].T) <= 0.6
 
 
 def test_with_nothing_trusted_only_the_fixed_axes_are_given():
     embeddings, directions, terms = planted(0)
-    assert choose_axes(np.cov(embeddings.T), directions, np.zeros(60), terms, 7, fixed=[9]) == [9]
+    assert choose_axes(embeddings, embeddings @ directions.T, np.zeros(60), terms, 7, fixed=[9]) == [9]
 
 
 @seeds
 def test_shares_add_up_to_what_least_squares_explains_in_any_order(seed):
     embeddings, directions, _ = planted(seed)
-    covariance, five = np.cov(embeddings.T), directions[10:15]
-    shares, principal = explained_variance(covariance, five), np.linalg.eigvalsh(covariance)
-    assert shares.sum() == pytest.approx(
-        pca_share(embeddings, embeddings @ five.T) * principal[-5:].sum() / principal.sum()
-    )
-    assert explained_variance(covariance, five[::-1]) == pytest.approx(shares[::-1])
+    five = embeddings @ directions[10:15].T
+    shares, principal = explained_variance(embeddings, five), np.linalg.eigvalsh(np.cov(embeddings.T))
+    assert shares.sum() == pytest.approx(pca_share(embeddings, five) * principal[-5:].sum() / principal.sum())
+    assert explained_variance(embeddings, five[:, ::-1]) == pytest.approx(shares[::-1])
+
+
+@seeds
+def test_a_broad_phrase_keeps_all_that_it_explains_and_the_total_stays(seed):
+    embeddings, directions, _ = planted(seed)
+    five = embeddings @ directions[10:15].T
+    shares = explained_variance(embeddings, five, first=[2])
+    assert shares[2] == pytest.approx(explained_variance(embeddings, five[:, [2]])[0])
+    assert shares.sum() == pytest.approx(explained_variance(embeddings, five).sum())
 
 
 @seeds
@@ -72,11 +79,16 @@ def test_the_working_sample_ignores_order_and_copies(seed):
 
 
 @seeds
-def test_of_phrases_that_explain_about_as_much_the_one_that_tells_more_else_is_chosen(seed):
-    first, second = np.random.default_rng(seed).permutation(8)[:2]
-    covariance, directions, terms = np.eye(8), np.eye(8), list("abcdefgh")
-    covariance[first, first] = 1.05
-    assert choose_axes(covariance, directions, np.ones(8), terms, 1) == [first]
-    assert choose_axes(covariance, directions, np.ones(8), terms, 1, also=directions[:, [second]] / 2) == [
-        second
-    ]
+def test_a_strong_direction_that_no_score_explains_comes_back_unnamed(seed):
+    draw = np.random.default_rng(seed)
+    embeddings = draw.normal(size=(200, 400)) * np.r_[12, 8, np.ones(398)]
+    directions, shares = unnamed_directions(embeddings, embeddings[:, :1])
+    assert len(directions) == 1 and shares[0] == pytest.approx(64 / 606, rel=0.3)
+    assert abs(np.corrcoef(embeddings @ directions[0], embeddings[:, 1])[0, 1]) > 0.95
+    assert not len(unnamed_directions(embeddings, embeddings[:, :2])[0])
+
+
+@pytest.mark.parametrize("photos", [6, 12, 40])
+def test_noise_has_no_unnamed_direction_however_few_the_photos(photos):
+    noise = np.random.default_rng(photos).normal(size=(photos, 400))
+    assert not len(unnamed_directions(noise, noise[:, :0])[0])

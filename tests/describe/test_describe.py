@@ -11,11 +11,7 @@ from sklearn.metrics import roc_auc_score
 
 import eigenphrase
 from eigenphrase.demo import draw_house
-from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.phrases.measures import overlap
-from eigenphrase.phrases.theme import find_theme
-from eigenphrase.vocabulary.terms import subject_text
-from eigenphrase.vocabulary.vectors import text_vectors
 
 
 @pytest.fixture(scope="module")
@@ -27,31 +23,26 @@ def column(description, word):
     return next(place for place, phrase in enumerate(description.phrases) if word in phrase)
 
 
-def theme_of(*names):
-    """The theme of imaginary photos that are exactly their names."""
-
-    def read(texts):
-        return text_vectors(texts, load_encoder())
-
-    return find_theme(read([subject_text(name) for name in names]), read)
-
-
-def test_the_theme_is_the_most_specific_term_that_covers_the_set():
-    assert theme_of("man", "woman", "young man", "elderly woman").name == "person"
-    assert theme_of("minivan", "sedan", "suv", "coupe").name == "car"
-    assert theme_of(*["minivan"] * 9, "banana").name == "minivan"
-
-
-def test_a_mixed_set_is_called_mixed_with_its_main_subjects():
-    theme = theme_of(*["minivan", "sedan"] * 3, *["pizza"] * 4)
-    assert (theme.name, theme.main_subjects) == ("mixed", (("car", 0.6), ("pizza", 0.4)))
-
-
 @pytest.mark.parametrize("factor", ["snow", "night", "blue", "yellow"])
 def test_planted_factors_come_back(houses, factor):
     assert houses.theme == "house"
     planted = [f"-{factor}" in path.rsplit("/")[-1] for path in houses.paths]
     assert roc_auc_score(planted, houses.scores[:, column(houses, factor)]) > 0.97
+
+
+def test_shares_are_of_the_photos_that_show_the_phrase(houses):
+    for factor in ("snow", "night", "blue"):
+        place, planted = (
+            column(houses, factor),
+            [f"-{factor}" in path.rsplit("/")[-1] for path in houses.paths],
+        )
+        assert houses.axes[place].share == pytest.approx(np.mean(planted), abs=0.1)
+        assert houses.axes[place].share == pytest.approx(houses.shown[:, place].mean(), abs=1e-5)
+        assert f"{houses.axes[place].share:.0%}" in str(houses)
+
+
+def test_an_excluded_phrase_is_not_given(houses):
+    assert houses.phrases[0] not in eigenphrase.describe(houses.embeddings, exclude=houses.phrases[0]).phrases
 
 
 def test_no_axis_is_invented_to_reach_k(houses):

@@ -52,6 +52,14 @@ def test_no_bare_colour_is_ever_said_of_people():
             assert not said & {"white", "black", "brown", "yellow", "red"}, subject.term
 
 
+def test_a_denial_is_good_english():
+    assert [*map(terms.negation, ("red", "with a dome", "a tail"))] == [
+        "not red",
+        "without a dome",
+        "without a tail",
+    ]
+
+
 def test_readings_get_the_right_article():
     rear = terms.Attribute("rear view", "rear view of a {theme}", None, rival_only=False, rare=False)
     assert [

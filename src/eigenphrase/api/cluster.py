@@ -13,6 +13,7 @@ from eigenphrase.errors import InputError, check_count
 from eigenphrase.gathering import Photos
 from eigenphrase.phrases.grouping import Cells, find_cells
 from eigenphrase.phrases.sampling import working_rows
+from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.tree import Group, grow_tree
 from eigenphrase.progress import track
 from eigenphrase.results.clustering import Cluster, Clustering
@@ -41,12 +42,13 @@ def cluster(
     cells = find_cells(embeddings.vectors[sample], clusters or 1)
     if clusters and clusters > len(cells):
         raise InputError(f"cannot make {clusters:,} clusters of {len(cells):,} different photos")
-    root = grow_tree(cells, functools.partial(text_vectors, encoder=encoder), clusters, depth)
+    embed_texts = functools.partial(text_vectors, encoder=encoder)
+    root = grow_tree(cells, find_theme(cells.photos, embed_texts), embed_texts, clusters, depth)
 
     def axes_of(group: Group) -> tuple[Axis, ...]:
         members = embeddings.take(np.sort(sample[cells.rows(group.cells)]))
         with suppress(InputError):  # too few photos, or too alike, to vary
-            return describe_embeddings(members, encoder, k, theme=group.theme, exact=False).axes
+            return describe_embeddings(members, encoder, k, theme=group.theme, unnamed=False).axes
         return ()
 
     levels = list(_levels(root))

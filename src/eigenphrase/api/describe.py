@@ -1,6 +1,7 @@
 """`describe`: a set's theme and the phrases along which its photos vary."""
 
 import functools
+import heapq
 import os
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eigenphrase.arrays import Matrix, Vector, project
+from eigenphrase.arrays import Vector
 from eigenphrase.collection.tables import read_lines
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import ModelLike, load_encoder
@@ -18,12 +19,12 @@ from eigenphrase.errors import InputError, check_count
 from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, Sample, gather, read_stored
 from eigenphrase.phrases.axes import explained_variance, unnamed_directions
-from eigenphrase.phrases.measures import mean_and_covariance
-from eigenphrase.phrases.principal import PrincipalPhrases, principal_phrases
-from eigenphrase.phrases.sampling import working_rows
-from eigenphrase.phrases.theme import Theme
-from eigenphrase.phrases.truth import end_size
+from eigenphrase.phrases.copies import distinct_rows, highest_distinct
+from eigenphrase.phrases.principal import Principal, principal_phrases
+from eigenphrase.phrases.signs import end_size
+from eigenphrase.phrases.theme import Theme, find_theme
 from eigenphrase.results.description import Axis, Description, Scale, UnnamedAxis
+from eigenphrase.vocabulary.terms import ANYTHING, subject_text
 from eigenphrase.vocabulary.vectors import text_vectors
 
 if TYPE_CHECKING:
@@ -34,6 +35,8 @@ MOST_AXES = 100
 MOST_WORDS = 20_000
 # Below this total variance, photos differ by no more than compression and int8 rounding make them.
 _LEAST_VARIANCE = 0.01
+# An end of an axis is sought among this many photos, of which most may be copies.
+_SEARCHED = 1000
 
 
 def describe(
@@ -116,23 +119,17 @@ def describe_embeddings(
     theme: Theme | str | None = None,
     axes: Sequence[str] = (),
     exclude: Sequence[str] = (),
-    exact: bool = True,
+    unnamed: bool = True,
 ) -> Description:
-    """`describe` by the default method. Unless `exact`, no text is encoded: see `find_candidates`."""
-    working, mean, covariance = _summarise(embeddings)
-    embed_texts = functools.partial(text_vectors, encoder=encoder)
+    """`describe` by the default method. Only a user's own words need the text model."""
+    sample, embed_texts = _Sample(embeddings), functools.partial(text_vectors, encoder=encoder)
+    if not isinstance(theme, Theme):
+        theme = Theme(theme) if theme else find_theme(embeddings.vectors, embed_texts)
     found = principal_phrases(
-        working,
-        covariance,
-        embed_texts,
-        k,
-        words=words,
-        theme=theme,
-        fixed=axes,
-        exclude=exclude,
-        exact=exact,
+        sample.photos, sample.measurements, theme, embed_texts, k, words=words, fixed=axes, exclude=exclude
     )
-    return _description(embeddings, found, mean, covariance)
+    described = sample.description(theme, embed_texts([subject_text(theme.term or ANYTHING)])[0], found)
+    return sample.with_unnamed(described) if unnamed else described
 
 
 def _describe_as_published(
@@ -140,92 +137,82 @@ def _describe_as_published(
 ) -> Description:
     from eigenphrase.api.paper import PaperOptions, generate_phrases
 
-    _, mean, covariance = _summarise(embeddings)
+    sample = _Sample(embeddings)
     average, phrases, directions = generate_phrases(embeddings, encoder, k, options or PaperOptions(), theme)
-    found = PrincipalPhrases.untested(
-        Theme(average), text_vectors([average], encoder)[0], phrases, directions
-    )
-    return _description(embeddings, found, mean, covariance, in_order=True)
+    found = [Principal(*pair) for pair in zip(phrases, directions, strict=True)]
+    return sample.description(Theme(average), text_vectors([average], encoder)[0], found, in_order=True)
 
 
-def _summarise(embeddings: Embeddings) -> tuple[Matrix, Vector, Matrix]:
-    """A working sample, and the mean and covariance of all, if there is anything to describe."""
-    if len(embeddings) < FEWEST_PHOTOS:
-        raise InputError(
-            f"too few photos to describe: {len(embeddings)}, and it takes at least {FEWEST_PHOTOS}"
+class _Sample:
+    """The distinct photos that a description is worked out on, and the way from them back to all."""
+
+    def __init__(self, embeddings: Embeddings) -> None:
+        count = len(embeddings)
+        if count < FEWEST_PHOTOS:
+            raise InputError(f"too few photos to describe: {count}, and it takes at least {FEWEST_PHOTOS}")
+        self._all, (self._rows, self._copy_distance) = embeddings, distinct_rows(embeddings.vectors)
+        self.photos = embeddings.vectors[self._rows]
+        self.measurements = {name: values[self._rows] for name, values in embeddings.measurements.items()}
+        if self.photos.var(axis=0).sum() < _LEAST_VARIANCE:
+            raise InputError(f"all {count:,} photos are identical or nearly so: nothing varies")
+        if len(self._rows) < FEWEST_PHOTOS:
+            raise InputError(
+                f"too few photos to describe: {len(self.photos)} and copies, and it takes {FEWEST_PHOTOS}"
+            )
+
+    def description(
+        self, theme: Theme, theme_vector: Vector, found: Sequence[Principal], in_order: bool = False
+    ) -> Description:
+        # The last two columns say how typical a photo is. They share the one pass over the vectors.
+        directions = [*(one.direction for one in found), theme_vector, self.photos.mean(axis=0)]
+        limits = [(one.shown_above, one.opposite_below) for one in found] + [(np.nan, np.nan)] * 2
+        scale, scores = Scale.of(self._all, directions, [*(one.measurement for one in found), "", ""], limits)
+        broad = [place for place, one in enumerate(found) if one.broad]
+        variances = explained_variance(self.photos, scores[self._rows, :-2], broad)
+        order = list(range(len(found))) if in_order else np.argsort(-variances, kind="stable").tolist()
+
+        def axis(place: int) -> Axis:
+            one, column = found[place], scores[:, place]
+            return Axis(
+                one.phrase,
+                round(float(variances[place]), 6),
+                *self._ends(column),
+                one.opposite,
+                "measured" if one.measurement else "phrase",
+                None
+                if np.isnan(one.shown_above)
+                else round(float((column >= scale.shown_above[place]).mean()), 6),
+                None if one.trust is None else round(one.trust, 2),
+            )
+
+        kept, fit = scores[:, order], scores[:, -2:].mean(axis=1)
+        kept.flags.writeable = False
+        axes = tuple(map(axis, order))
+        return Description(theme.name, axes, theme.main_subjects, self._all, kept, fit, scale.take(order))
+
+    def with_unnamed(self, description: Description) -> Description:
+        directions, variances = unnamed_directions(self.photos, description.scores[self._rows])
+        if not len(variances):
+            return description
+        scale, scores = Scale.of(
+            self._all, list(directions), [""] * len(variances), [(np.nan, np.nan)] * len(variances)
         )
-    rows = working_rows(embeddings.vectors)
-    working = embeddings.vectors[rows]
-    mean, covariance = mean_and_covariance(working if len(rows) == len(embeddings) else embeddings.vectors)
-    if len(rows) == 1 or working.var(axis=0).sum() < _LEAST_VARIANCE:
-        raise InputError(f"all {len(embeddings):,} photos are identical or nearly so: nothing varies")
-    if len(rows) < FEWEST_PHOTOS:
-        raise InputError(
-            f"too few photos to describe: {len(rows)} and their copies, and it takes {FEWEST_PHOTOS}"
+        unnamed = tuple(
+            UnnamedAxis(round(variance, 6), *self._ends(column))
+            for variance, column in zip(variances.tolist(), scores.T, strict=True)
         )
-    return working, mean, covariance
+        return replace(description, unnamed=unnamed, unnamed_scale=scale)
 
+    def _ends(self, scores: Vector) -> tuple[tuple[str, ...], tuple[str, ...]]:
+        return self._highest(scores), self._highest(-scores)
 
-def _description(
-    embeddings: Embeddings,
-    found: PrincipalPhrases,
-    mean: Vector,
-    covariance: Matrix,
-    in_order: bool = False,
-) -> Description:
-    shares = explained_variance(covariance, found.directions)
-    order = np.arange(len(shares)) if in_order else np.argsort(-shares, kind="stable")
-    directions = found.directions[order]
-    means = (directions @ mean).astype(np.float32)
-    deviations = np.sqrt(np.maximum(((directions @ covariance) * directions).sum(axis=1), 1e-20)).astype(
-        np.float32
-    )
-    projected = project(
-        embeddings.vectors, np.vstack([directions, found.theme_vector, mean], dtype=np.float32)
-    )
-    scores, typical = (projected[:, :-2] - means) / deviations, projected[:, -2:]
-    fit = ((typical - typical.mean(axis=0)) / np.maximum(typical.std(axis=0), 1e-9)).mean(axis=1)
-    axes = tuple(
-        Axis(
-            found.phrases[i],
-            round(float(shares[i]), 6),
-            _highest(column, embeddings.paths),
-            _highest(-column, embeddings.paths),
-            found.opposites[i],
-            share=round(float((column >= found.shown_above[i]).mean()), 4),
-            trust=None if np.isnan(found.trust[i]) else round(float(found.trust[i]), 2),
-        )
-        for i, column in zip(order, scores.T, strict=True)
-    )
-    scale = Scale(directions, means, deviations, found.shown_above[order], found.opposite_below[order])
-    scores.flags.writeable = False
-    rest, variances = unnamed_directions(covariance, directions)
-    one = np.ones(len(rest))
-    rest_scale = Scale(rest, rest @ mean, np.sqrt(((rest @ covariance) * rest).sum(axis=1)), one, -one)
-    unnamed = tuple(
-        UnnamedAxis(
-            round(variance, 6), _highest(column, embeddings.paths), _highest(-column, embeddings.paths)
-        )
-        for variance, column in zip(variances.tolist(), rest_scale.standardise(embeddings).T, strict=True)
-    )
-    return Description(
-        found.theme.name,
-        axes,
-        found.theme.main_subjects,
-        embeddings,
-        scores,
-        fit,
-        scale,
-        None,
-        unnamed,
-        rest_scale,
-    )
-
-
-def _highest(scores: Vector, paths: Sequence[str]) -> tuple[str, ...]:
-    count, rounded = end_size(len(scores)), scores.round(4)
-    rows = np.flatnonzero(rounded >= np.partition(rounded, -count)[-count]).tolist()
-    return tuple(paths[row] for row in sorted(rows, key=lambda row: (-rounded[row], paths[row]))[:count])
+    def _highest(self, scores: Vector) -> tuple[str, ...]:
+        """Ties go by path, so that the order of the files does not matter."""
+        paths, rounded, reach = self._all.paths, scores.round(4), min(len(scores), _SEARCHED)
+        rows = np.flatnonzero(rounded >= np.partition(rounded, -reach)[-reach]).tolist()
+        order = np.array(heapq.nsmallest(reach, rows, key=lambda row: (-rounded[row], paths[row])))
+        highest = highest_distinct(order, self._all.vectors, end_size(len(self._rows)), self._copy_distance)
+        return tuple(paths[row] for row in highest.tolist())
 
 
 def _terms(texts: Iterable[str]) -> list[str]:

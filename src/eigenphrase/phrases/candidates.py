@@ -1,47 +1,41 @@
-"""The phrases worth trying on a set, and the test of whether a photo shows one.
+"""The phrases worth trying on a set, each with the rivals that it must beat.
 
-Similarity alone ranks photos under any phrase, true or not. So a photo counts as showing a subject only if
-that names it about as well as any unrelated name and clearly better than the theme does; and an attribute
-only if it beats the bare theme and the other answers to the same question in two readings, one with the
-theme ("brick church") and one without ("brick building"). The second undoes chance likenesses to captions.
+Similarity alone ranks photos under any phrase, true or not. What tells is whether a phrase beats the other
+answers to the same question: for a subject the unrelated subjects, for an attribute the rest of its section.
 """
 
 import functools
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Mask, Matrix, Vector, unit
-from eigenphrase.phrases.theme import UNNAMED, Theme, best_below, find_theme
+from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix, Vector, unit
+from eigenphrase.phrases.names import cosine_unit, name_vectors, shares_of_kinds
+from eigenphrase.phrases.theme import Theme
 from eigenphrase.vocabulary.terms import (
     ANYTHING,
     Section,
     ancestors,
-    has_kinds,
-    sections_for,
+    sections,
     subject_text,
     subjects,
 )
 
-# Margins are in cosine, on the scale of SigLIP and CLIP, where 0.01 is about a factor of e in odds.
-_NAMED = 0.01
-_NAME_BAR, _MOST_FROM_THEME = 0.022, 0.025
-_BROAD_ALLOWANCE = 0.006
-_RARE_HANDICAP = 0.025
-_SECOND_READING_SLACK = 0.005
-_MOST_READ = 160
-_RIVAL_NAMES = 24
-_COMMON = 0.25
+# These only spare the model of evidence hopeless work. A subject is tried if two photos give it this
+# probability of being their best name, and a section if it suits this share of the photos.
+_POSSIBLE_NAME, _SUITED = 0.1, 0.15
+# An attribute is tried if two photos put it within this many cosine units of the best in its section.
+_POSSIBLE_ANSWER = 0.1
 _SAYS_PHOTO = re.compile(r"\b(photo|picture|image)")
+_ARTICLE = re.compile(r"^(an?|the|some) ")
 
 
 @dataclass(frozen=True)
 class Candidate:
     term: str
-    text: str
-    """What the model reads."""
     section: str | None = None
     """Its rivals are the other attributes of this section. None for a subject or a user's own term."""
     opposite: str | None = None
@@ -49,155 +43,194 @@ class Candidate:
     """Its column in `name_scores`, if it is a subject."""
     rival_only: bool = False
     rare: bool = False
+    general: bool = False
+    """Whether its section is for any picture."""
+    foreign: bool = False
+    """Whether it is a subject, and no kind of the set's theme. If so, it may be only a look-alike."""
+    suited: float = 1.0
+    """The share of the photos that are of something that its section was written for."""
 
 
 @dataclass(frozen=True, eq=False)
 class Candidates:
+    """m phrases, and the a attributes of all the sections that suit the set."""
+
     phrases: tuple[Candidate, ...]
     directions: Matrix
     """(m, d): each phrase's vector less the theme's."""
-    general: Matrix
-    """(m, d): the same from the shipped vectors, which read each attribute with an example subject."""
+    answer_of: Indices
+    """(m,): each phrase's row in `answers`, or for a user's term the nearest row; -1 for a subject."""
+    answers: Matrix
+    """(a, d): each attribute's direction."""
+    section_of: Indices
+    """(a,): a number for each attribute's section."""
     names: Matrix
     """The vectors of all subjects."""
+    theme: Vector
 
     @property
     def terms(self) -> list[str]:
         return [phrase.term for phrase in self.phrases]
 
-    def evidence(self, photos: Matrix) -> Matrix:
-        """(n, m) margins in cosine, positive where a photo shows a phrase."""
-        handicap = np.array([_RARE_HANDICAP * phrase.rare for phrase in self.phrases], np.float32)
-        margin: Matrix = np.minimum(
-            self._over_rivals(photos @ self.directions.T - handicap),
-            self._over_rivals(photos @ self.general.T - handicap) + _SECOND_READING_SLACK,
+    def take(self, columns: Sequence[int] | Indices) -> Self:
+        """Some of the phrases. They keep all their rivals, so their evidence stays the same."""
+        columns = np.asarray(columns, np.intp)
+        return replace(
+            self,
+            phrases=tuple(self.phrases[column] for column in columns.tolist()),
+            directions=self.directions[columns],
+            answer_of=self.answer_of[columns],
         )
-        if nouns := [column for column, phrase in enumerate(self.phrases) if phrase.subject is not None]:
-            over_theme = margin[:, nouns]
-            over_names = _over_other_names(
-                photos @ self.names.T, [self.phrases[column].term for column in nouns]
-            )
-            over_names += [_BROAD_ALLOWANCE * has_kinds(self.phrases[column].term) for column in nouns]
-            margin[:, nouns] = np.minimum(
-                over_theme, over_names + over_theme.clip(max=_MOST_FROM_THEME) - _NAME_BAR
-            )
-        margin[:, [phrase.rival_only for phrase in self.phrases]] = -1
-        return margin
-
-    def _over_rivals(self, over_theme: Matrix) -> Matrix:
-        sections: dict[str, list[int]] = {}
-        for column, phrase in enumerate(self.phrases):
-            if phrase.section:
-                sections.setdefault(phrase.section, []).append(column)
-        for columns in sections.values():
-            own = over_theme[:, columns]
-            best, second = -np.partition(-own, 1, axis=1)[:, :2].T[..., None]
-            over_theme[:, columns] = own - np.where(own == best, second, best).clip(min=0)
-        return over_theme
 
 
 def find_candidates(
-    photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Sequence[str] = (), exact: bool = True
+    photos: Matrix,
+    theme: Theme,
+    embed_texts: EmbedTexts,
+    words: Sequence[str] = (),
+    *,
+    only_words: bool = False,
 ) -> Candidates:
-    """The phrases that might be true of some of the (n, d) `photos`, the user's `words` among them.
-
-    The likeliest attributes are read in the theme's context ("red car"). Unless `exact`, the model is not
-    run for that, and each attribute keeps the direction that it has for its section's example subject.
-    """
-    context, terms = theme.term or ANYTHING, list(subjects())
-    names = embed_texts([subject_text(term) for term in terms])
+    """The phrases that might be true of some of the (n, d) `photos`, and after them the user's `words`."""
+    context, names = theme.term or ANYTHING, name_vectors(embed_texts)
     scores = photos @ names.T
-    named = (best_below(scores) >= scores.max(axis=1, keepdims=True) - _NAMED).mean(axis=0)
-    nearest = (
-        find_theme(photos, embed_texts).term if theme.term and theme.term not in subjects() else theme.term
-    )
-    too_general = ancestors(nearest or context)
-    nouns = [i for i in np.flatnonzero(named * len(photos) > 1.5).tolist() if terms[i] not in too_general]
-    if nearest == UNNAMED:
-        nouns = []
-    common = [terms[i] for i in nouns if named[i] >= _COMMON and nearest in ancestors(terms[i])]
-    sections = list(
-        dict.fromkeys(section for subject in (nearest, *common) for section in sections_for(subject))
-    )
-
+    named, unit_of = shares_of_kinds(scores), cosine_unit(scores)
     as_subject = embed_texts([subject_text(context)])[0]
-    attributes, added = _attributes(sections, context, embed_texts)
-    phrases = [Candidate(terms[i], subject_text(terms[i]), subject=i) for i in nouns] + attributes
-    general = np.concatenate([names[nouns], unit(as_subject + added)]) - as_subject
-    candidates = Candidates(tuple(phrases), general, general, names)
-    if exact:
-        candidates = _read_in_context(candidates, photos, context, embed_texts)
-    return _with_words(candidates, words, context, embed_texts) if words else candidates
 
-
-def _attributes(
-    sections: list[Section], context: str, embed_texts: EmbedTexts
-) -> tuple[list[Candidate], Matrix]:
-    pairs = [(section, attribute) for section in sections for attribute in section.attributes]
-    phrases = [
-        Candidate(a.term, a.text(context), section.name, a.opposite, rival_only=a.rival_only, rare=a.rare)
-        for section, a in pairs
+    suited = _suited_sections(named, theme)
+    attributes = [
+        Candidate(
+            a.term, section.name, a.opposite, None, a.rival_only, a.rare, _is_general(section), suited=share
+        )
+        for section, share in suited
+        for a in section.attributes
     ]
-    texts = [(attribute.text(section.example), section.example) for section, attribute in pairs]
-    return phrases, embed_texts([text for text, _ in texts]) - embed_texts([_bare(*pair) for pair in texts])
+    answers = np.concatenate([_section_directions(section, embed_texts) for section, _ in suited])
+    section_of = np.repeat(np.arange(len(suited)), [len(section.attributes) for section, _ in suited])
+    terms = list(subjects())
+
+    def noun(row: int) -> Candidate:
+        return Candidate(
+            terms[row], subject=row, foreign=theme.term in subjects() and context not in ancestors(terms[row])
+        )
+
+    def candidates(noun_rows: list[int], answer_rows: list[int]) -> Candidates:
+        return Candidates(
+            (*(noun(row) for row in noun_rows), *(attributes[row] for row in answer_rows)),
+            np.concatenate([names[noun_rows] - as_subject, answers[answer_rows]]),
+            np.array([-1] * len(noun_rows) + answer_rows, np.intp),
+            answers,
+            section_of,
+            names,
+            as_subject,
+        )
+
+    found = candidates([], [])
+    if not only_words:
+        needed, too_general = min(2, len(photos)), ancestors(context)
+        possible = np.flatnonzero((named >= _POSSIBLE_NAME).sum(axis=0) >= needed).tolist()
+        leading = np.flatnonzero(_near_best(photos @ answers.T / unit_of, section_of).sum(axis=0) >= needed)
+        found = candidates(
+            [row for row in possible if terms[row] not in too_general],
+            [row for row in leading.tolist() if not attributes[row].rival_only],
+        )
+    return _with_words(found, words, attributes, context, embed_texts) if words else found
 
 
-def _bare(text: str, theme: str) -> str:
-    """The theme alone, worded like `text`: saying "photo" gains a margin that is not the phrase's."""
-    return subject_text(theme) if _SAYS_PHOTO.search(text) else theme
-
-
-def _directions(texts: Sequence[str], context: str, embed_texts: EmbedTexts) -> Matrix:
-    vectors = embed_texts([*texts, *(_bare(text, context) for text in texts)])
-    return vectors[: len(texts)] - vectors[len(texts) :]
-
-
-def _read_in_context(
-    candidates: Candidates, photos: Matrix, context: str, embed_texts: EmbedTexts
-) -> Candidates:
-    """Reads the attributes with the best evidence so far; the rest stay only as rivals."""
-    second_best: Vector = np.partition(candidates.evidence(photos), -min(2, len(photos)), axis=0)[
-        -min(2, len(photos))
+def _suited_sections(named: Matrix, theme: Theme) -> list[tuple[Section, float]]:
+    """The sections for the theme or for a good part of the photos, with the share that each suits."""
+    share = dict(zip(subjects(), named.mean(axis=0).tolist(), strict=True))
+    share |= {kind: min(sum(share[term] for term in roots), 1) for kind, roots in _roots().items()}
+    share |= dict.fromkeys(ancestors(theme.name), 1.0)
+    if theme.term in subjects():
+        share[subjects()[theme.term].kind] = 1.0
+    suited = [(section, max(share.get(target, 0) for target in section.applies_to)) for section in sections()]
+    suited = [
+        (one, 1.0 if _is_general(one) else share)
+        for one, share in suited
+        if share >= _SUITED or "any" in one.applies_to
     ]
-    attributes = [column for column, phrase in enumerate(candidates.phrases) if phrase.section]
-    likely = sorted((c for c in attributes if second_best[c] > -_NAMED), key=lambda c: -second_best[c])[
-        :_MOST_READ
-    ]
-    directions, phrases = candidates.directions.copy(), list(candidates.phrases)
-    if likely:
-        directions[likely] = _directions([phrases[column].text for column in likely], context, embed_texts)
-    for column in set(attributes) - set(likely):
-        phrases[column] = replace(phrases[column], rival_only=True)
-    return replace(candidates, phrases=tuple(phrases), directions=directions)
-
-
-def _with_words(
-    candidates: Candidates, words: Sequence[str], context: str, embed_texts: EmbedTexts
-) -> Candidates:
-    """A user's term may be a subject or an attribute, so it is tried as both."""
-    own = [Candidate(word, text) for word in words for text in (subject_text(word), f"{word} {context}")]
-    directions = _directions([phrase.text for phrase in own], context, embed_texts)
-    return Candidates(
-        (*candidates.phrases, *own),
-        np.concatenate([candidates.directions, directions]),
-        np.concatenate([candidates.general, directions]),
-        candidates.names,
-    )
-
-
-def _over_other_names(names: Matrix, terms: list[str]) -> Matrix:
-    """How far each of `terms`, or its best kind, beats the best name that is neither above nor below it."""
-    column = {term: place for place, term in enumerate(subjects())}
-    related = np.stack([_relatives(term) for term in terms], axis=1)
-    best = np.argpartition(-names, _RIVAL_NAMES, axis=1)[:, : _RIVAL_NAMES + 1]
-    fits = np.take_along_axis(names, best, axis=1)
-    rival = np.repeat(fits[:, -1:], len(terms), axis=1)
-    for rank in range(_RIVAL_NAMES):
-        rival = np.where(related[best[:, rank]], rival, np.maximum(rival, fits[:, rank, None]))
-    return best_below(names)[:, [column[term] for term in terms]] - rival
+    # A bare colour is never said of people, and in a set that has some it might be.
+    has_people = share["person"] + share["activity"] >= _SUITED
+    return [(one, share) for one, share in suited if not (has_people and _has_bare_colour(one))]
 
 
 @functools.cache
-def _relatives(term: str) -> Mask:
-    above = ancestors(term)
-    return np.array([other in above or term in ancestors(other) for other in subjects()])
+def _has_bare_colour(section: Section) -> bool:
+    return any(
+        attribute.term in ("white", "black", "brown", "yellow", "red") for attribute in section.attributes
+    )
+
+
+@functools.cache
+def _roots() -> dict[str, list[str]]:
+    """For each kind, the subjects at the top of its outline."""
+    roots: dict[str, list[str]] = {}
+    for term, subject in subjects().items():
+        if subject.parent is None:
+            roots.setdefault(subject.kind, []).append(term)
+    return roots
+
+
+def _is_general(section: Section) -> bool:
+    return section.applies_to[0] == "any"
+
+
+def _section_directions(section: Section, embed_texts: EmbedTexts) -> Matrix:
+    """What each attribute adds to the section's example subject: "red car" less "car"."""
+    vectors = embed_texts(_section_texts(section))
+    return vectors[: len(section.attributes)] - vectors[len(section.attributes) :]
+
+
+@functools.cache
+def _section_texts(section: Section) -> tuple[str, ...]:
+    """Each attribute's text, then the example alone, worded alike: saying "photo" gains a margin too."""
+    texts = [attribute.text(section.example) for attribute in section.attributes]
+    return (
+        *texts,
+        *(subject_text(section.example) if _SAYS_PHOTO.search(t) else section.example for t in texts),
+    )
+
+
+def _near_best(scores: Matrix, section_of: Indices) -> Mask:
+    starts = np.flatnonzero(np.diff(section_of, prepend=-1))
+    best = np.maximum.reduceat(scores, starts, axis=1).clip(min=0)
+    near: Mask = scores >= best[:, section_of] - _POSSIBLE_ANSWER
+    return near
+
+
+def _with_words(
+    found: Candidates,
+    words: Sequence[str],
+    attributes: list[Candidate],
+    context: str,
+    embed_texts: EmbedTexts,
+) -> Candidates:
+    """One more candidate a word. A word outside the vocabulary competes in the section nearest in meaning."""
+    rows = {attribute.term: row for row, attribute in reversed(list(enumerate(attributes)))}
+    columns = {term: column for column, term in enumerate(subjects())}
+    known: dict[str, tuple[Candidate, Vector, int]] = {}
+    for word in words:
+        noun = _ARTICLE.sub("", word)
+        if (column := columns.get(noun, columns.get(noun.removesuffix("s")))) is not None:
+            known[word] = Candidate(word, subject=column), found.names[column] - found.theme, -1
+        elif word in rows:
+            known[word] = (
+                replace(attributes[rows[word]], rival_only=False),
+                found.answers[rows[word]],
+                rows[word],
+            )
+    if new := [word for word in words if word not in known]:
+        as_name = embed_texts([subject_text(_ARTICLE.sub("", word)) for word in new]) - found.theme
+        as_attribute = embed_texts([f"{context}, {word}" for word in new]) - embed_texts([context])
+        directions = (as_name + as_attribute) / 2
+        nearest = (directions @ unit(found.answers).T).argmax(axis=1).tolist()
+        for word, direction, row in zip(new, directions, nearest, strict=True):
+            known[word] = Candidate(word), direction, row
+    phrases, vectors, answer_of = zip(*(known[word] for word in words), strict=True)
+    return replace(
+        found,
+        phrases=(*found.phrases, *phrases),
+        directions=np.vstack([found.directions, *vectors]),
+        answer_of=np.append(found.answer_of, answer_of),
+    )

@@ -1,22 +1,50 @@
-"""The probability that each photo shows a text, or is like some examples."""
+"""The probability that each photo shows a text, or is like an example."""
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Matrix, Rows, Vector, project, sigmoid
+from eigenphrase.arrays import EmbedTexts, Matrix, Rows, Vector, chunks, sigmoid, unit
 from eigenphrase.phrases.candidates import find_candidates
+from eigenphrase.phrases.copies import distinct_rows
+from eigenphrase.phrases.evidence import example_log_odds
 from eigenphrase.phrases.theme import find_theme
-from eigenphrase.phrases.truth import assess
+from eigenphrase.phrases.truth import Hearing
+
+_SAMPLE = 1000
+# Photos of one scene differ by about this cosine distance. No set counts as less varied.
+_ONE_SCENE = 0.02
 
 
 def match_text(photos: Rows, text: str, embed_texts: EmbedTexts) -> Vector:
     """For each of the (n, d) `photos`, the probability that it shows `text`."""
-    vectors = photos[:]
-    candidates = find_candidates(vectors, find_theme(vectors, embed_texts), embed_texts, [text], exact=False)
-    probabilities: Vector = assess(vectors, candidates).probabilities[:, -2:].max(axis=1)
-    return probabilities
+    sample = photos[distinct_rows(photos, _SAMPLE)[0]]
+    candidates = find_candidates(
+        sample, find_theme(sample, embed_texts), embed_texts, [text], only_words=True
+    )
+    return sigmoid(Hearing(sample, candidates).evidence_of(photos)[:, 0])
 
 
 def match_examples(photos: Rows, examples: Matrix) -> Vector:
-    """For each of the (n, d) `photos`, the probability that it shows what the (e, d) `examples` do."""
-    similarity = project(photos, examples).mean(axis=1)
-    return sigmoid(2 * ((similarity - similarity.mean()) / np.maximum(similarity.std(), 1e-6) - 1.5))
+    """For each of the (n, d) `photos`, the probability that it is like one of the (e, d) `examples`."""
+    sample = photos[distinct_rows(photos, _SAMPLE)[0]]
+    best = [example_log_odds(example_signs(chunk, examples, sample)).max(axis=1) for chunk in chunks(photos)]
+    return sigmoid(np.concatenate(best))
+
+
+def example_signs(photos: Matrix, examples: Matrix, sample: Matrix) -> dict[str, Matrix]:
+    """(n, e) each: how near `photos` are to the examples, by the standards of the set that `sample` is of."""
+    mean, distances, of_sample = sample.mean(axis=0), 1 - photos @ examples.T, 1 - sample @ examples.T
+    usual = max(1 - float(mean @ mean), _ONE_SCENE)
+    nearest = np.quantile(of_sample, 0.05, axis=0)
+
+    def relative(distance: Matrix) -> Matrix:
+        return np.broadcast_to(np.log(distance.clip(min=0) / usual + 0.05), distances.shape)
+
+    return {
+        "distance": relative(distances),
+        "distance of nearest": relative(nearest),
+        "distance of mean": relative(of_sample.mean(axis=0)),
+        "standard score": ((of_sample.mean(axis=0) - distances) / (of_sample.std(axis=0) + usual / 20)).clip(
+            -6, 6
+        ),
+        "centred cosine": unit(photos - mean) @ unit(examples - mean).T,
+    }

@@ -17,11 +17,11 @@ def mean_and_covariance(embeddings: Rows) -> tuple[Vector, Matrix]:
     return origin + shift, products / len(embeddings) - np.outer(shift, shift)
 
 
-def pca_share(embeddings: Matrix, scores: Matrix) -> float:
-    """Variance that `scores` (n, k) explain jointly, relative to k principal components."""
+def pca_share(embeddings: Matrix, scores: Matrix, components: int | None = None) -> float:
+    """Variance that `scores` (n, k) explain jointly, relative to principal `components` (k by default)."""
     centred, columns = embeddings - embeddings.mean(axis=0), scores - scores.mean(axis=0)
     fitted = columns @ np.linalg.lstsq(columns, centred)[0]
-    principal = np.linalg.svd(centred, compute_uv=False)[: scores.shape[1]]
+    principal = np.linalg.svd(centred, compute_uv=False)[: components or scores.shape[1]]
     return float((fitted**2).sum() / (principal**2).sum())
 
 

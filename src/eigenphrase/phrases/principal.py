@@ -1,131 +1,175 @@
 """The default method, from embeddings to principal phrases."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix, Vector
-from eigenphrase.phrases.axes import choose_axes
-from eigenphrase.phrases.candidates import Candidate, Candidates, find_candidates
-from eigenphrase.phrases.theme import Theme, find_theme
-from eigenphrase.phrases.truth import LOG_ODDS_A_COSINE, assess, name_of_low_end, thresholds, trust
-from eigenphrase.phrases.wordings import other_wordings
-from eigenphrase.vocabulary.terms import ANYTHING, subject_text
+from eigenphrase.arrays import EmbedTexts, Matrix, Vector, sigmoid
+from eigenphrase.phrases.axes import MAX_OVERLAP, choose_axes, explained_variance
+from eigenphrase.phrases.candidates import Candidates, find_candidates
+from eigenphrase.phrases.measured import MEASURED, measured_scores, plainness
+from eigenphrase.phrases.signs import end_size, ends
+from eigenphrase.phrases.theme import Theme
+from eigenphrase.phrases.truth import Hearing
+from eigenphrase.vocabulary.terms import ancestors
 
-_RUNNERS_UP = 5
-# Many choices explain the embeddings about equally. This share of the aim goes to telling which of all the
-# true phrases a photo shows, so that "smiling", which divides a set, beats what marks a handful.
-_WEIGHT_OF_WORDS = 0.1
+# Words say more than a measurement, which must explain so much more to be chosen over them.
+_WEIGHT_OF_MEASURED = 0.4
+# Beyond the first few axes, a measurement must add this share of the variance, over what chance gives.
+_ALWAYS, _WORTH_MEASURING = 3, 0.005
+# To make up those first few, a measurement with this much of a plain difference will do.
+_FAINT = 0.25
+# A subject divides a set if this share of the photos show it, and as many do not.
+_DIVIDING = 0.2
+_OPPOSED, _LOW_END_SHOWS = -0.5, 0.8
+_WORDS_AT_ONCE = 500
 
 
 @dataclass(frozen=True, eq=False)
-class PrincipalPhrases:
-    theme: Theme
-    theme_vector: Vector
-    phrases: Sequence[str]
-    directions: Matrix
-    opposites: Sequence[str | None]
-    shown_above: Vector
-    opposite_below: Vector
-    trust: Vector
+class Principal:
+    """An axis, with limits in the units of its raw score."""
 
-    @classmethod
-    def untested(cls, theme: Theme, theme_vector: Vector, phrases: Sequence[str], directions: Matrix) -> Self:
-        """Phrases from elsewhere, taken to show in the photos a standard deviation above the mean."""
-        one = np.ones(len(phrases))
-        return cls(theme, theme_vector, phrases, directions, [None] * len(phrases), one, -one, one * np.nan)
+    phrase: str
+    direction: Vector
+    """A photo's score is its projection on this. Zero for a measured axis."""
+    measurement: str = ""
+    opposite: str | None = None
+    trust: float | None = None
+    shown_above: float = np.nan
+    """NaN for a matter of degree."""
+    opposite_below: float = np.nan
+    broad: bool = False
+    """Whether another of the axes is a kind of this one."""
 
 
 def principal_phrases(
     photos: Matrix,
-    covariance: Matrix,
+    measurements: Mapping[str, Vector],
+    theme: Theme,
     embed_texts: EmbedTexts,
     k: int,
     *,
     words: Sequence[str] = (),
-    theme: Theme | str | None = None,
     fixed: Sequence[str] = (),
     exclude: Sequence[str] = (),
-    exact: bool = True,
-) -> PrincipalPhrases:
-    """Up to `k` phrases that are true of their highest (n, d) `photos` and explain the set's `covariance`."""
-    theme = theme if isinstance(theme, Theme) else Theme(theme) if theme else find_theme(photos, embed_texts)
-    candidates = find_candidates(photos, theme, embed_texts, [*words, *fixed], exact)
-    pool, context = _Pool.of(candidates, photos), theme.term or ANYTHING
-    pool.trusted[np.isin(pool.terms, exclude)] = 0
-    kept = [pool.best_reading(term) for term in fixed]
-    shown = _covariance_with(photos, pool.evidence[:, pool.trusted > 0] > 0, _WEIGHT_OF_WORDS)
+) -> list[Principal]:
+    """Up to `k` axes that are true of the distinct (n, d) `photos` and explain the most of them."""
+    candidates = find_candidates(
+        photos, theme, embed_texts, [*_true_words(photos, theme, embed_texts, words), *fixed]
+    )
+    hearing, count = Hearing(photos, candidates), len(candidates.phrases)
+    trusted = hearing.trusted * ~np.isin(candidates.terms, [*exclude, *fixed])
+    columns = [*range(count - len(fixed), count), *np.flatnonzero(trusted).tolist()]
+    pool = _Pool(candidates.take(columns), hearing.signs.scores[:, columns], hearing.evidence(columns))
 
-    def choose(pool: _Pool, count: int) -> list[int]:
-        return choose_axes(covariance, pool.directions, pool.trusted, pool.terms, count, kept, shown)
+    plain = {name: ratio for name, ratio in plainness(measurements).items() if ratio >= _FAINT}
+    names = [name for name in plain if MEASURED[name].high not in (*exclude, *fixed)]
+    measured = measured_scores(measurements, names, len(photos))
+    scores = np.hstack([pool.scores, np.where(np.isnan(measured), np.nanmean(measured, axis=0), measured)])
+    weights = np.append(trusted[columns] ** 2, [_WEIGHT_OF_MEASURED * (plain[name] >= 1) for name in names])
 
-    if exact and (contenders := sorted({*choose(pool, k), *choose(pool, k + _RUNNERS_UP)} - {*kept})):
-        pool = pool.with_readings(
-            *other_wordings(photos, candidates, contenders, context, embed_texts), photos
+    kept = list(range(len(fixed)))
+    while True:
+        chosen = choose_axes(photos, scores, weights, [*pool.terms, *names], k, kept)
+        phrases = [column for column in chosen if column < len(columns)]
+        if len(kept) == k or (broader := pool.broader(phrases, kept)) is None:
+            break
+        kept.append(broader)
+
+    def as_phrase(place: int) -> Principal:
+        low = pool.opposite(place, phrases)
+        return Principal(
+            pool.terms[place],
+            hearing.signs.yardstick.directions[columns[place]],
+            opposite=None if low is None else pool.terms[low],
+            trust=float(hearing.truth[columns[place]]),
+            shown_above=pool.limit(place, place, tested=place >= len(fixed)),
+            opposite_below=np.nan if low is None else pool.limit(place, low),
+            broad=any(pool.includes(place, other) for other in phrases),
         )
-    chosen, terms, evidence = choose(pool, k), pool.terms, pool.evidence
-    standard = (pool.scores - pool.scores.mean(axis=0)) / np.maximum(pool.scores.std(axis=0), 1e-9)
-    lows = [name_of_low_end(c, chosen, pool.phrases, standard, evidence, pool.trusted) for c in chosen]
-    limits = np.reshape(
-        [
-            thresholds(standard[:, c], evidence[:, c], None if low is None else evidence[:, low])
-            for c, low in zip(chosen, lows, strict=True)
-        ],
-        (-1, 2),
+
+    def as_measured(name: str) -> Principal:
+        return Principal(MEASURED[name].high, np.zeros_like(photos[0]), name, MEASURED[name].low)
+
+    worthwhile = _worth_measuring(
+        photos, scores, phrases, [column for column in chosen if column not in phrases]
     )
-    return PrincipalPhrases(
-        theme,
-        embed_texts([subject_text(context)])[0],
-        [terms[column] for column in chosen],
-        pool.directions[chosen],
-        [None if low is None else terms[low] for low in lows],
-        limits[:, 0],
-        limits[:, 1],
-        pool.trusted[chosen],
-    )
+    if len(chosen) < min(k, _ALWAYS):
+        chosen = phrases + worthwhile
+        weights[len(columns) :] = [min(plain[name], 1) ** 4 for name in names]
+        weights[: len(columns)] = 0
+        worthwhile = choose_axes(photos, scores, weights, [*pool.terms, *names], min(k, _ALWAYS), chosen)[
+            len(phrases) :
+        ]
+    return [*map(as_phrase, phrases), *(as_measured(names[column - len(columns)]) for column in worthwhile)]
 
 
-def _covariance_with(photos: Matrix, shown: Mask, weight: float) -> Matrix:
-    """(d, t), with the (n, t) `shown` scaled to `weight` times the photos' total variance."""
-    centred = photos - photos.mean(axis=0)
-    scale = np.sqrt(weight * centred.var(axis=0).sum() / max(shown.var(axis=0).sum(), 1e-12))
-    return np.asarray(centred.T @ shown * scale / len(photos))
+def _true_words(photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Sequence[str]) -> list[str]:
+    """Those of a user's words that pass the truth test, a batch at a time to bound the memory."""
+    true = []
+    for start in range(0, len(words), _WORDS_AT_ONCE):
+        batch = words[start : start + _WORDS_AT_ONCE]
+        trusted = Hearing(photos, find_candidates(photos, theme, embed_texts, batch, only_words=True)).trusted
+        true += [word for word, trust in zip(batch, trusted, strict=True) if trust]
+    return true
 
 
-@dataclass(frozen=True, eq=False)
+def _worth_measuring(photos: Matrix, scores: Matrix, phrases: list[int], measured: list[int]) -> list[int]:
+    if not measured:
+        return []
+    added = explained_variance(photos, scores[:, phrases + measured], range(len(phrases)))[len(phrases) :]
+    return [
+        measured[place]
+        for rank, place in enumerate(np.argsort(-added, kind="stable"), len(phrases))
+        if rank < _ALWAYS or added[place] >= _WORTH_MEASURING + 1 / len(photos)
+    ]
+
+
 class _Pool:
-    """m readings of phrases to choose from, as n photos bear them out."""
+    """The m phrases to choose from, with the (n, m) scores and evidence of the photos."""
 
-    phrases: tuple[Candidate, ...]
-    directions: Matrix
-    scores: Matrix
-    evidence: Matrix
-    trusted: Vector
-
-    @classmethod
-    def of(cls, candidates: Candidates, photos: Matrix) -> Self:
-        return cls(candidates.phrases, candidates.directions, *assess(photos, candidates))
-
-    @property
-    def terms(self) -> list[str]:
-        return [phrase.term for phrase in self.phrases]
-
-    def best_reading(self, term: str) -> int:
-        readings = [column for column, other in enumerate(self.terms) if other == term]
-        return max(readings, key=lambda column: (self.trusted[column], self.evidence[:, column].max()))
-
-    def with_readings(self, of: Indices, directions: Matrix, photos: Matrix) -> "_Pool":
-        """Each new reading is held to the evidence of its phrase's usual one, so none makes a phrase true."""
-        scores, evidence = photos @ directions.T, self.evidence[:, of]
-        trusted = trust(
-            photos, self.directions[of], self.scores[:, of], evidence / LOG_ODDS_A_COSINE, ranking=scores
+    def __init__(self, candidates: Candidates, scores: Matrix, evidence: Matrix) -> None:
+        self.phrases, self.terms, self.scores, self._evidence = (
+            candidates.phrases,
+            candidates.terms,
+            scores,
+            evidence,
         )
-        return _Pool(
-            (*self.phrases, *(self.phrases[column] for column in of)),
-            np.vstack([self.directions, directions]),
-            np.hstack([self.scores, scores]),
-            np.hstack([self.evidence, evidence]),
-            np.append(self.trusted, np.minimum(trusted, self.trusted[of])),
+        standard = (scores - scores.mean(axis=0)) / np.maximum(scores.std(axis=0), 1e-9)
+        self._correlation, self._shares = standard.T @ standard / len(scores), (evidence > 0).mean(axis=0)
+
+    def includes(self, broad: int, narrow: int) -> bool:
+        are_subjects = self.phrases[broad].subject is not None and self.phrases[narrow].subject is not None
+        return are_subjects and broad != narrow and self.terms[broad] in ancestors(self.terms[narrow])
+
+    def broader(self, chosen: list[int], kept: list[int]) -> int | None:
+        """A subject that divides the set and has kinds among the `chosen`: "dog" is said before any breed."""
+        balance = np.minimum(self._shares, 1 - self._shares)
+        new = (np.abs(self._correlation[kept]) <= MAX_OVERLAP).all(axis=0)
+        options = [
+            column
+            for column in np.flatnonzero(new & (balance >= _DIVIDING)).tolist()
+            if any(self.includes(column, other) for other in chosen)
+        ]
+        return max(options, key=lambda column: (balance[column].round(1), self.terms[column]), default=None)
+
+    def opposite(self, axis: int, chosen: list[int]) -> int | None:
+        """A true phrase that runs against `axis` and that its lowest photos show."""
+        low, correlation = ends(self.scores[:, [axis]])[1][:, 0], self._correlation[axis]
+        listed = np.array([term == self.phrases[axis].opposite for term in self.terms])
+        fits = (sigmoid(self._evidence[low]).mean(axis=0) >= _LOW_END_SHOWS) & (
+            correlation < _OPPOSED * ~listed
         )
+        fits &= ~np.isin(self.terms, [self.terms[column] for column in chosen])
+        alike = np.array([other.section == self.phrases[axis].section for other in self.phrases])
+        return int(np.argmax(np.where(fits, listed + alike / 4 - correlation, 0))) if fits.any() else None
+
+    def limit(self, axis: int, phrase: int, tested: bool = True) -> float:
+        """The score on `axis` beyond which lie as many photos as show `phrase`: its own, or its opposite."""
+        sign, count = 1 if axis == phrase else -1, len(self.scores)
+        least = -(-3 * end_size(count) // 4) if tested else 0  # what being true implies of each end
+        shown = int(np.clip((self._evidence[:, phrase] > 0).sum(), least, count - least))
+        ordered = np.sort(sign * self.scores[:, axis])[::-1]
+        ordered = np.concatenate([[ordered[0] + ordered.std()], ordered, [ordered[-1] - ordered.std()]])
+        return sign * float(ordered[shown : shown + 2].mean())

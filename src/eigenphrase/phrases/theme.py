@@ -5,20 +5,28 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Indices, Matrix, softmax
-from eigenphrase.phrases.hypernyms import merge_through_hypernyms
-from eigenphrase.vocabulary.terms import ancestors, parents, subject_text, subjects
+from eigenphrase.arrays import EmbedTexts, Indices, Matrix, Rows, Vector, sigmoid
+from eigenphrase.phrases.copies import distinct_rows
+from eigenphrase.phrases.evidence import label_log_odds
+from eigenphrase.phrases.names import SHARPNESS, kinds, name_odds
+from eigenphrase.phrases.names import cosine_unit as cosine_unit
+from eigenphrase.phrases.names import name_probabilities as name_probabilities
+from eigenphrase.phrases.names import name_scores as name_scores
+from eigenphrase.vocabulary.terms import ancestors, subjects
 
 MIXED = "mixed"
-# The theme of photos that no subject fits, which is when the twentieth name is nearly as good as the first.
 UNNAMED = "image"
-_LEAST_LEAD = 0.03
-# A name fits a photo when its cosine is within this of the best name's.
-NEAR_BEST = 0.02
-_SHARPNESS = 2.5
-_COVERED = 0.8
-_MAIN_SUBJECT = 0.05
-_NAMES_MERGED = 40
+"""The theme of photos that no subject fits."""
+# The model's estimate of the share of the photos that show a subject. It is cautious: this is nearly all.
+_LEAST_COVERAGE = 0.65
+_NEARLY_ALL, _AS_GOOD = 0.9, 0.85
+# Photos whose names differ less than this, in cosine units, are of one thing that the vocabulary lacks.
+_VARIED = 0.42
+# In cosine units above the mean subject: about the best one in two hundred.
+_FITS_ALL = 2.6
+_PHOTOS_READ = 1000
+_PROPOSED = 12
+_MAIN_SUBJECT, _MOST_SUBJECTS = 0.05, 8
 
 
 @dataclass(frozen=True)
@@ -33,85 +41,97 @@ class Theme:
         return self.term or MIXED
 
 
-def name_scores(photos: Matrix, embed_texts: EmbedTexts) -> Matrix:
-    """The (n, subjects) cosine of each photo to each subject, in the order of `subjects()`."""
-    return photos @ embed_texts([subject_text(term) for term in subjects()]).T
+class Naming:
+    """How each subject fits each of n photos, worked out once for any number of groups among them."""
 
+    def __init__(self, names: Matrix) -> None:
+        self.fits = (names - names.mean(axis=1, keepdims=True)) / cosine_unit(names)
+        """(n, subjects): `name_scores`, standardised photo by photo."""
+        odds = name_odds(names)
+        self._total = odds.sum(axis=1, keepdims=True)
+        self._best = self.fits.max(axis=1, keepdims=True)
+        self.shares: Matrix = np.ascontiguousarray((kinds() @ (odds / self._total).T).T)
+        """(n, subjects): the probability that a subject, or a kind of it, is a photo's best name."""
 
-def cosine_unit(names: Matrix) -> Matrix:
-    """(n, 1): the standard deviation of each photo's `name_scores`. Margins in it suit any backbone."""
-    deviation: Matrix = np.maximum(names.std(axis=1, keepdims=True), 1e-6)
-    return deviation
+    def proposals(self, rows: Indices) -> Indices:
+        """The subjects that fit the photos in `rows` best, and those that most often name them."""
+        means = self.fits[rows].mean(axis=0), self.shares[rows].mean(axis=0)
+        return np.unique([np.argpartition(-mean, _PROPOSED)[:_PROPOSED] for mean in means])
 
+    def signs(self, rows: Indices, columns: Indices) -> dict[str, Vector]:
+        """What the model of evidence reads to tell how many of the photos in `rows` show each subject."""
+        own, shares = self.fits[np.ix_(rows, columns)], self.shares[np.ix_(rows, columns)]
+        over_best = np.log(shares * self._total[rows]) / SHARPNESS
+        mean_fits, ones = self.fits[rows].mean(axis=0), np.ones(len(columns))
+        return {
+            "share": shares.mean(axis=0),
+            "log share": np.log(shares.mean(axis=0) + 0.01),
+            "fit": own.mean(axis=0),
+            "fit at quartile": np.quantile(own, 0.25, axis=0),
+            "lead in fit": own.mean(axis=0) - mean_fits.max(),
+            "over best name": over_best.mean(axis=0),
+            "over best name at quartile": np.quantile(over_best, 0.25, axis=0),
+            "near best name": sigmoid(4 * (over_best + 1)).mean(axis=0),
+            "among the best": sigmoid(3 * (np.maximum(own, self._best[rows] + over_best) - 3)).mean(axis=0),
+            "fitting": sigmoid(3 * (own - 2)).mean(axis=0),
+            "spread of share": shares.std(axis=0),
+            "spread of fit": own.std(axis=0),
+            "best fit": ones * self._best[rows].mean(),
+            "breadth": np.log(np.diff(kinds().indptr)[columns]),
+        }
 
-def name_probabilities(photos: Matrix, embed_texts: EmbedTexts) -> Matrix:
-    """(n, subjects): the probability that each subject, or a kind of it, is the best name for each photo."""
-    names = name_scores(photos, embed_texts)
-    own = np.ascontiguousarray(softmax(_SHARPNESS * names / cosine_unit(names)).T)
-    total = own.copy()
-    for subject, kinds in _kinds_of().items():
-        total[subject] = own[kinds].sum(axis=0)
-    return total.T
+    def coverage(self, rows: Indices, columns: Indices) -> Vector:
+        """The share of the photos in `rows` that show each of the subjects in `columns`."""
+        return sigmoid(label_log_odds(self.signs(rows, columns)))
 
+    def theme(self, rows: Indices) -> Theme:
+        columns = self.proposals(rows)
+        if term := self._covering(rows, columns):
+            return Theme(term)
+        if self.fits[rows].std(axis=0).mean() < _VARIED:
+            return Theme(UNNAMED)
+        # Sketches of many things are each best named by their thing, but "sketch" comes high for all.
+        shared = np.quantile(self.fits[np.ix_(rows, columns)], 0.2, axis=0)
+        if shared.max() >= _FITS_ALL:
+            return Theme(_terms()[columns[shared.argmax()]])
+        return Theme(None, main) if (main := self._main_subjects(rows)) else Theme(UNNAMED)
 
-def best_below(names: Matrix) -> Matrix:
-    """`name_scores` in which each subject scores as the best of itself and its kinds: a poodle is a dog."""
-    by_subject = np.ascontiguousarray(names.T)
-    best = by_subject.copy()
-    for subject, kinds in _kinds_of().items():
-        best[subject] = by_subject[kinds].max(axis=0)
-    return best.T
+    def _covering(self, rows: Indices, columns: Indices) -> str | None:
+        """The subject that covers the photos best, or its most specific kind that does about as well."""
+        coverage, terms = self.coverage(rows, columns), [_terms()[column] for column in columns]
+        if not len(terms) or coverage[best := coverage.argmax()] < _LEAST_COVERAGE:
+            return None
+        fits = self.fits[np.ix_(rows, columns)]
+        fits_better = (fits >= fits[:, [best]]).mean(axis=0) >= _NEARLY_ALL
+        as_good = (coverage >= _LEAST_COVERAGE) & (fits_better | (coverage >= _AS_GOOD * coverage[best]))
+        covering = {
+            terms[i]: coverage[i] for i in np.flatnonzero(as_good) if terms[best] in ancestors(terms[i])
+        }
+        specific = covering.keys() - {above for term in covering for above in ancestors(term) - {term}}
+        return str(max(sorted(specific), key=covering.__getitem__))
 
-
-def find_theme(photos: Matrix, embed_texts: EmbedTexts) -> Theme:
-    """The theme of (n, d) `photos`: their likeliest names, generalised until one covers nearly all."""
-    names, terms = name_scores(photos, embed_texts), list(subjects())
-    shortfall = names.max(axis=1, keepdims=True) - best_below(names)
-    coverage = dict(zip(terms, (shortfall <= NEAR_BEST).mean(axis=0).tolist(), strict=True))
-    votes = np.exp(100 * (names - names.max(axis=1, keepdims=True)))
-    likelihood = (votes / votes.sum(axis=1, keepdims=True)).mean(axis=0)
-
-    weights = {terms[i]: float(likelihood[i]) for i in np.argsort(-likelihood, kind="stable")[:_NAMES_MERGED]}
-    proposed = set(weights)
-    while (merged := merge_through_hypernyms(weights, parents)).keys() != weights.keys():
-        weights = merged
-        proposed |= merged.keys()
-    proposed |= ancestors(next(iter(weights)))
-
-    # Nearly every leaf is a fair "apple leaf" to the model, but for few is that the best name.
-    is_best = dict(zip(terms, (shortfall <= 0).mean(axis=0).tolist(), strict=True))
-    covering = {term for term in proposed if coverage[term] >= _COVERED and is_best[term] >= 0.5}
-    specific = covering - {above for term in covering for above in ancestors(term) - {term}}
-    if specific:
-        fit = dict(zip(terms, shortfall.mean(axis=0).tolist(), strict=True))
-        return Theme(min(sorted(specific), key=fit.__getitem__))
-    if np.median(names.max(axis=1) - np.partition(names, -20, axis=1)[:, -20]) < _LEAST_LEAD:
-        return Theme(UNNAMED)
-    return Theme(None, _main_subjects([terms[best] for best in names.argmax(axis=1)]))
-
-
-def _main_subjects(best_names: list[str]) -> tuple[tuple[str, float], ...]:
-    """The largest families among the photos' best names, each under its most specific covering term."""
-    found: list[tuple[str, float]] = []
-    left = [ancestors(name) for name in best_names]
-    while left:
-        terms, counts = np.unique([term for lineage in left for term in lineage], return_counts=True)
-        family = str(terms[counts.argmax()])
-        if counts.max() < _MAIN_SUBJECT * len(best_names) and len(found) >= 3:
-            break
-        within = [str(t) for t, count in zip(terms, counts, strict=True) if count >= _COVERED * counts.max()]
-        term = max((t for t in within if family in ancestors(t)), key=lambda t: len(ancestors(t)))
-        found.append((term, sum(term in lineage for lineage in left) / len(best_names)))
-        left = [lineage for lineage in left if family not in lineage]
-    return tuple(sorted(found, key=lambda subject: -subject[1])[:8])
+    def _main_subjects(self, rows: Indices) -> tuple[tuple[str, float], ...]:
+        """The largest families among the photos' names, each under the theme of its own photos."""
+        found: dict[str, float] = {}
+        named = self.shares[rows] > 0.5
+        counts, least = named.sum(axis=0), max(_MAIN_SUBJECT * len(rows), 1)
+        while counts.max() >= least and len(found) < _MOST_SUBJECTS:
+            members = named[:, counts.argmax()].copy()
+            if term := self._covering(
+                rows[members], np.flatnonzero(named[members].mean(axis=0) >= _NEARLY_ALL)
+            ):
+                found.setdefault(term, float(members.mean()))
+            counts -= named[members].sum(axis=0)
+            named[members] = False
+        return tuple(found.items())
 
 
 @functools.cache
-def _kinds_of() -> dict[int, Indices]:
-    """For each subject that has kinds, the columns of itself and of everything below it."""
-    column = {term: place for place, term in enumerate(subjects())}
-    below: dict[int, list[int]] = {}
-    for term in column:
-        for above in ancestors(term):
-            below.setdefault(column[above], []).append(column[term])
-    return {subject: np.array(kinds) for subject, kinds in below.items() if len(kinds) > 1}
+def _terms() -> list[str]:
+    return list(subjects())
+
+
+def find_theme(photos: Rows, embed_texts: EmbedTexts) -> Theme:
+    """The theme of (n, d) `photos`, whatever their order and however often each is copied."""
+    rows = distinct_rows(photos, _PHOTOS_READ)[0]
+    return Naming(name_scores(photos[rows], embed_texts)).theme(np.arange(len(rows)))

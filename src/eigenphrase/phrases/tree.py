@@ -10,7 +10,8 @@ import numpy as np
 from eigenphrase.arrays import EmbedTexts, Indices, Matrix
 from eigenphrase.phrases.grouping import PLAINLY_APART, Cells, silhouettes
 from eigenphrase.phrases.labels import OTHER, Label, label_siblings
-from eigenphrase.phrases.theme import Theme, find_theme
+from eigenphrase.phrases.names import name_scores
+from eigenphrase.phrases.theme import Naming, Theme
 from eigenphrase.vocabulary.terms import ancestors
 
 _MOST_GROUPS, _MOST_PARTS = 16, 8
@@ -29,18 +30,18 @@ class Group:
     parts: tuple["Group", ...]
 
 
-def grow_tree(cells: Cells, embed_texts: EmbedTexts, count: int | None, depth: int) -> Group:
+def grow_tree(cells: Cells, theme: Theme, embed_texts: EmbedTexts, count: int | None, depth: int) -> Group:
     """The whole collection, in `count` parts or a number that suits it, with up to `depth` levels below."""
-    return _Grower(cells, embed_texts).root(count, depth)
+    return _Grower(cells, theme, embed_texts).root(count, depth)
 
 
 class _Grower:
-    def __init__(self, cells: Cells, embed_texts: EmbedTexts) -> None:
+    def __init__(self, cells: Cells, theme: Theme, embed_texts: EmbedTexts) -> None:
         self._cells, self._embed_texts = cells, embed_texts
         self._smallest_group = min(_SMALLEST, max(2, len(cells.photos) // 8))
         self._smallest_part = max(_SMALLEST, _SMALLEST_SHARE * len(cells.photos))
-        self._usual = cells.photos.mean(axis=0)
-        self._themes: dict[bytes, Theme] = {}
+        self._naming = Naming(name_scores(cells.photos, embed_texts))
+        self._themes = {np.arange(len(cells)).tobytes(): theme}
 
     def root(self, count: int | None, depth: int) -> Group:
         whole = np.arange(len(self._cells))
@@ -138,13 +139,11 @@ class _Grower:
         if len(parts) < 2:
             return []
         groups, themes = [*map(self._photos, parts)], [*map(self._theme, parts)]
-        return list(
-            zip(parts, label_siblings(groups, themes, parent, self._usual, self._embed_texts), strict=True)
-        )
+        return list(zip(parts, label_siblings(groups, themes, parent, self._embed_texts), strict=True))
 
     def _theme(self, cells: Indices) -> Theme:
         if (key := cells.tobytes()) not in self._themes:
-            self._themes[key] = find_theme(self._photos(cells), self._embed_texts)
+            self._themes[key] = self._naming.theme(self._cells.rows(cells)[:_PHOTOS_READ])
         return self._themes[key]
 
     def _photos(self, cells: Indices) -> Matrix:

@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import os
 from typing import TYPE_CHECKING
 
 from eigenphrase.phrases.theme import UNNAMED
-from eigenphrase.report.terminal import bar, counted, printable
+from eigenphrase.report.terminal import bar, counted, printable, rate
 
 if TYPE_CHECKING:
-    from eigenphrase.results.description import Description
+    from eigenphrase.results.description import Axis, Description
+
+_FILES_SHOWN = 2
 
 
 def description_text(description: Description) -> str:
@@ -20,13 +23,9 @@ def description_text(description: Description) -> str:
         lines.append(
             "mainly " + ", ".join(f"{subject} {share:.0%}" for subject, share in description.subjects)
         )
-    lines += [
-        "",
-        *(
-            _axis_lines(description)
-            or ["  No phrase is plainly true of some of these photos and not others."]
-        ),
-    ]
+    lines += ["", *(_axis_lines(description) or ["  Nothing plainly differs among these photos."])]
+    if description.unnamed:
+        lines += ["", *_unnamed_lines(description)]
     if description.subjects:
         lines += ["", "These photos have no one theme: `eigenphrase cluster` describes them group by group."]
     if description.theme == UNNAMED:
@@ -40,9 +39,28 @@ def description_text(description: Description) -> str:
 
 
 def _axis_lines(description: Description) -> list[str]:
+    """The share of the photos comes first: a bare percentage beside a phrase is read as that."""
     names = [printable(a.phrase + (f" ↔ {a.opposite}" if a.opposite else "")) for a in description.axes]
-    shares = [axis.explained_variance for axis in description.axes]
-    return [
-        f"{rank:3}  {name:{max(map(len, names))}}  {bar(share / max(shares))} {share:5.1%}"
-        for rank, (name, share) in enumerate(zip(names, shares, strict=True), 1)
+    if not names:
+        return []
+    width = max(map(len, names))
+    return [f"     {'':{width}}  {'photos':17}  variance"] + [
+        f"{rank:3}  {name:{width}}  {_share_text(axis):17}  {axis.explained_variance:8.1%}"
+        for rank, (name, axis) in enumerate(zip(names, description.axes, strict=True), 1)
+    ]
+
+
+def _share_text(axis: Axis) -> str:
+    if axis.share is None:
+        return "measured" if axis.kind == "measured" else ""
+    return f"{rate(axis.share):>4} {bar(axis.share) if axis.share else ''}"
+
+
+def _unnamed_lines(description: Description) -> list[str]:
+    def files(paths: tuple[str, ...]) -> str:
+        return ", ".join(printable(os.path.basename(path)) for path in paths[:_FILES_SHOWN])
+
+    return ["  Unnamed (--report shows their photos):"] + [
+        f"  {axis.explained_variance:5.1%} of the variance: {files(axis.high)} ↔ {files(axis.low)}"
+        for axis in description.unnamed
     ]

@@ -1,5 +1,6 @@
 """What `describe` returns."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any, Literal, Self
 
@@ -13,6 +14,7 @@ from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, gather
 from eigenphrase.media.decoding import Source
 from eigenphrase.outputs import write_output
+from eigenphrase.phrases.measured import measured_scores
 from eigenphrase.phrases.theme import MIXED
 from eigenphrase.report import description_page
 from eigenphrase.report.description_text import description_text
@@ -21,7 +23,7 @@ from eigenphrase.report.radar import radar_svg
 from eigenphrase.report.spreadsheet import write_columns
 from eigenphrase.report.terminal import printable
 from eigenphrase.results.base import Result
-from eigenphrase.vocabulary.terms import with_article
+from eigenphrase.vocabulary.terms import negation, with_article
 
 
 @dataclass(frozen=True)
@@ -81,26 +83,62 @@ class Placement:
 
 @dataclass(frozen=True, eq=False)
 class Scale:
-    """From an embedding to its standardised similarity to each phrase."""
+    """From a photo to its standardised score on each of k axes."""
 
     directions: Matrix
-    """(k, d): each phrase's vector less the theme's."""
+    """(k, d): a raw score is an embedding's projection on these. A measured axis has zeros."""
     means: Vector
     deviations: Vector
     shown_above: Vector
     """The score above which the set's photos show the phrase."""
     opposite_below: Vector
     """The score below which they show its opposite, or else plainly lack it."""
+    measurements: tuple[str, ...] = ()
+    """For each axis the measurement that is its raw score, or "" for a phrase."""
+
+    @classmethod
+    def of(
+        cls,
+        embeddings: Embeddings,
+        directions: Sequence[Vector],
+        measurements: Sequence[str],
+        limits: Sequence[tuple[float, float]],
+    ) -> tuple[Self, Matrix]:
+        """The scale of a set, and its scores. `limits` are raw; NaN stands for one standard deviation."""
+        stacked = np.array(directions, np.float32)
+        raw = _raw_scores(embeddings, stacked, measurements)
+        means = np.asarray(np.nanmean(raw, axis=0, dtype=np.float64), np.float32)
+        deviations = np.nanstd(raw, axis=0, dtype=np.float64).astype(np.float32).clip(min=1e-9)
+        above, below = np.where(np.isnan(limits).T, [[1], [-1]], (np.transpose(limits) - means) / deviations)
+        scale = cls(stacked, means, deviations, above, below, tuple(measurements))
+        return scale, scale._standard(raw)
 
     def standardise(self, embeddings: Embeddings) -> Matrix:
-        """The (n, k) scores of photos."""
-        return (project(embeddings.vectors, self.directions) - self.means) / self.deviations
+        """The (n, k) scores of photos. One that was not measured is average on a measured axis."""
+        return self._standard(_raw_scores(embeddings, self.directions, self.measurements))
 
     def take(self, axes: list[int]) -> Self:
-        return type(self)(*(values[axes] for values in vars(self).values()))
+        arrays = {name: values[axes] for name, values in self._arrays().items()}
+        return type(self)(**arrays, measurements=tuple(self.measurements[axis] for axis in axes))
 
     def joined(self, other: Self) -> Self:
-        return type(self)(*map(np.concatenate, zip(vars(self).values(), vars(other).values(), strict=True)))
+        arrays = {name: np.concatenate([own, getattr(other, name)]) for name, own in self._arrays().items()}
+        return type(self)(**arrays, measurements=self.measurements + other.measurements)
+
+    def _arrays(self) -> dict[str, Matrix]:
+        return {name: values for name, values in vars(self).items() if name != "measurements"}
+
+    def _standard(self, raw: Matrix) -> Matrix:
+        return np.nan_to_num((raw - self.means) / self.deviations, copy=False)
+
+
+def _raw_scores(embeddings: Embeddings, directions: Matrix, measurements: Sequence[str]) -> Matrix:
+    raw = project(embeddings.vectors, directions)
+    places = [place for place, name in enumerate(measurements) if name]
+    raw[:, places] = measured_scores(
+        embeddings.measurements, [measurements[place] for place in places], len(raw)
+    )
+    return raw
 
 
 @dataclass(frozen=True, eq=False)
@@ -189,7 +227,7 @@ class Description(Result):
         order = np.argsort(-np.abs(scores), kind="stable")
         shown = [self.axes[i].phrase for i in order if scores[i] >= self.scale.shown_above[i]]
         lacking = [self.axes[i] for i in order if scores[i] <= self.scale.opposite_below[i]]
-        words = dict.fromkeys(shown + [axis.opposite or f"not {axis.phrase}" for axis in lacking[:2]])
+        words = dict.fromkeys(shown + [axis.opposite or negation(axis.phrase) for axis in lacking[:2]])
         subject = with_article("photo" if self.theme == MIXED else self.theme)
         return f"{subject}: {', '.join(words) or 'typical of the set'}"
 

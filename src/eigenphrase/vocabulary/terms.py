@@ -10,6 +10,7 @@ from eigenphrase.vocabulary.wordnet import subject_hypernyms
 
 # What stands for the theme in a reading when a set has none.
 ANYTHING = "scene"
+_VOWEL_SOUND = re.compile(r"[aeio]|u(?!ni|k|s|t)|x-|mri|suv|hour")
 _UNCOUNTED = re.compile(r"(food|clothing|furniture|equipment|wear|jewellery|\bart|[^siu]s)$")
 
 
@@ -39,7 +40,7 @@ class Attribute:
         return re.sub(r"\ba \{theme\}", lambda _: with_article(theme), self.reading).replace("{theme}", theme)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Section:
     """Alternative answers to one question, such as a car's colour."""
 
@@ -57,7 +58,14 @@ class Section:
 def with_article(noun: str) -> str:
     if _UNCOUNTED.search(noun):
         return noun
-    return f"an {noun}" if noun[:1] in tuple("aeio") else f"a {noun}"
+    return f"an {noun}" if _VOWEL_SOUND.match(noun) else f"a {noun}"
+
+
+def negation(phrase: str) -> str:
+    """For captions: "not red", "without a dome", "without a tail"."""
+    if re.match(r"with |an? ", phrase):
+        return f"without {phrase.removeprefix('with ')}"
+    return f"not {phrase}"
 
 
 def subject_text(term: str) -> str:
@@ -82,8 +90,9 @@ def subjects() -> dict[str, Subject]:
 
 def parents(term: str) -> tuple[str, ...]:
     """The subjects that `term` is directly a kind of: by the outline first, then by WordNet."""
-    subject = subjects().get(term)
-    outlined = (subject.parent,) if subject and subject.parent else ()
+    subject, seen = subjects().get(term), term.removesuffix(" from above")
+    outlined: tuple[str, ...] = (subject.parent,) if subject and subject.parent else ()
+    outlined += (seen,) if seen != term and seen in subjects() else ()
     return tuple(dict.fromkeys(outlined + subject_hypernyms(term)))
 
 
@@ -91,12 +100,6 @@ def parents(term: str) -> tuple[str, ...]:
 def ancestors(term: str) -> frozenset[str]:
     """Every subject that `term` is a kind of, and itself."""
     return frozenset({term}).union(*map(ancestors, parents(term)))
-
-
-@functools.cache
-def has_kinds(term: str) -> bool:
-    """Whether the outline lists kinds of `term`, which makes it a broad name and a safer one."""
-    return any(subject.parent == term for subject in subjects().values())
 
 
 @functools.cache

@@ -14,9 +14,12 @@ FILE = "vectors.npz"
 
 
 def text_vectors(texts: Sequence[str], encoder: Encoder) -> Matrix:
-    """The (len(texts), d) unit vectors of at least one text. Only those that are not shipped cost time."""
-    is_kept = len(texts) > 1000 and isinstance(encoder, Hashable)
-    look_up: Callable[..., Matrix] = _of_many if is_kept else _look_up
+    """The (len(texts), d) unit vectors of at least one text. Only those that are not shipped cost time.
+
+    The vectors of a tuple are kept, read-only: that is how the vocabulary's fixed lists are given.
+    """
+    is_kept = isinstance(texts, tuple) and isinstance(encoder, Hashable)
+    look_up: Callable[..., Matrix] = _kept if is_kept else _look_up
     return look_up(tuple(texts), encoder)
 
 
@@ -28,9 +31,9 @@ def _look_up(texts: tuple[str, ...], encoder: Encoder) -> Matrix:
     return np.stack([known[text] if text in known else encoded[text] for text in texts])
 
 
-@functools.lru_cache(maxsize=1)
-def _of_many(texts: tuple[str, ...], encoder: Encoder) -> Matrix:
-    """The list of subjects is asked for again at every node of a tree of clusters."""
+@functools.lru_cache(maxsize=512)
+def _kept(texts: tuple[str, ...], encoder: Encoder) -> Matrix:
+    """The subjects and the sections are asked for again at every node of a tree of clusters."""
     vectors = _look_up(texts, encoder)
     vectors.flags.writeable = False
     return vectors

@@ -1,0 +1,68 @@
+"""The fitted model of evidence: from scale-free signs to log-odds. See scripts/fit_evidence.py.
+
+It answers four questions: whether a phrase is a true axis of a set, whether one photo shows a phrase, what
+share of a group of photos shows a subject, and whether a photo is like an example.
+"""
+
+import functools
+import json
+from collections.abc import Mapping, Sequence
+from importlib import resources
+from typing import Any
+
+import numpy as np
+
+from eigenphrase.arrays import Matrix, Vector
+
+FILE = "evidence.json"
+
+
+@functools.cache
+def weights() -> dict[str, Any]:
+    fitted: dict[str, Any] = json.loads((resources.files(__package__) / FILE).read_bytes())
+    return fitted
+
+
+def linear(model: Mapping[str, float], signs: Mapping[str, Vector]) -> Vector:
+    """A logistic model's log-odds."""
+    log_odds: Vector = model["intercept"] + np.sum(
+        [model[name] * sign for name, sign in signs.items()], axis=0
+    )
+    return log_odds
+
+
+def axis_log_odds(signs: Mapping[str, Vector], sections: Sequence[str | None]) -> Vector:
+    """(m,): that each phrase is a true axis. The model reads some sections better than others."""
+    offsets = [weights()["sections"].get(section, 0) for section in sections]
+    log_odds: Vector = linear(weights()["axis"], with_subject_terms(signs)) + np.array(offsets)
+    return log_odds
+
+
+def with_subject_terms(signs: Mapping[str, Vector]) -> dict[str, Vector]:
+    """A subject has other rivals than an attribute, so each sign has a second weight for subjects."""
+    return {**signs, **{f"{name}, if a subject": sign * signs["subject"] for name, sign in signs.items()}}
+
+
+def photo_log_odds(of_photos: Matrix, of_phrases: Mapping[str, Vector]) -> Matrix:
+    """(n, m): that each photo shows each phrase, from (signs, n, m) `of_photos`, by one hidden layer."""
+    net = weights()["photo"]
+    by_photo, by_phrase, output = (np.array(net[part], np.float32) for part in ("photo", "phrase", "output"))
+    context = np.array([of_phrases[name] for name in net["phrase signs"]], np.float32).T @ by_phrase
+    context += np.array(net["hidden intercepts"], np.float32)
+    log_odds = np.empty(of_photos.shape[1:], np.float32)
+    for start in range(0, len(log_odds), step := 1 + 4096 // max(len(context), 1)):
+        hidden = (
+            np.tensordot(of_photos[:, start : start + step].astype(np.float32), by_photo, (0, 0)) + context
+        )
+        log_odds[start : start + step] = np.maximum(hidden, 0, out=hidden) @ output + net["intercept"]
+    return log_odds
+
+
+def label_log_odds(signs: Mapping[str, Vector]) -> Vector:
+    """(m,): that a photo drawn from a group shows each subject."""
+    return linear(weights()["label"], signs)
+
+
+def example_log_odds(signs: Mapping[str, Matrix]) -> Matrix:
+    """(n, e): that each photo shows the same kind of thing as each example."""
+    return linear(weights()["example"], signs)
