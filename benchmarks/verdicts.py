@@ -38,6 +38,10 @@ class AxisVerdict:
         return self.high_showing >= 6 and self.low_showing <= 2
 
 
+class ShareVerdict(AxisVerdict):
+    """The same for a true axis's middle: `high` is from 6% to 20% of the way down, `low` from 25% to 55%."""
+
+
 @dataclass(frozen=True)
 class LabelVerdict:
     set: str
@@ -51,7 +55,11 @@ class LabelVerdict:
         return self.showing >= 0.75 * len(self.photos.split())
 
 
-FILES = {AxisVerdict: FOLDER / "axis_verdicts.csv", LabelVerdict: FOLDER / "label_verdicts.csv"}
+FILES = {
+    AxisVerdict: FOLDER / "axis_verdicts.csv",
+    ShareVerdict: FOLDER / "share_verdicts.csv",
+    LabelVerdict: FOLDER / "label_verdicts.csv",
+}
 
 
 def read_verdicts(kind: type) -> list:

@@ -23,13 +23,13 @@ from sklearn.neural_network import MLPClassifier
 
 from benchmarks.attributes import attributes, labels_of
 from benchmarks.folds import held_out_sets
-from benchmarks.verdicts import AxisVerdict, LabelVerdict, photo_id, read_verdicts
+from benchmarks.verdicts import AxisVerdict, LabelVerdict, ShareVerdict, photo_id, read_verdicts
 from eigenphrase import Embeddings
 from eigenphrase.arrays import sigmoid
 from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.gathering import gather
 from eigenphrase.phrases import evidence
-from eigenphrase.phrases.candidates import find_candidates
+from eigenphrase.phrases.candidates import Candidates, find_candidates
 from eigenphrase.phrases.copies import distinct_rows
 from eigenphrase.phrases.matching import example_signs
 from eigenphrase.phrases.names import name_scores
@@ -121,29 +121,30 @@ class Lessons:
                     self._add_photos(signs, column, own, verdict.showing / 8, 0.1, name, "label")
 
     def from_axes(self) -> None:
-        for (name, sample), verdicts in self._by(AxisVerdict, lambda verdict: (verdict.set, verdict.sample)):
-            photos, row_of = self._photos(name, sample)
-            judged = np.array([[row_of(verdict.high), row_of(verdict.low)] for verdict in verdicts])
-            rows = np.union1d(distinct_rows(photos)[0], judged)
-            photos, judged = photos[rows], np.searchsorted(rows, judged)
-            candidates = find_candidates(photos, find_theme(photos, embed_texts), embed_texts)
-            column = {(one.term, one.section or ""): place for place, one in enumerate(candidates.phrases)}
-            tried = [i for i, verdict in enumerate(verdicts) if (verdict.phrase, verdict.section) in column]
-            candidates = candidates.take([column[verdicts[i].phrase, verdicts[i].section] for i in tried])
-            signs = read_signs(photos, candidates, tuple(judged[tried].transpose(1, 2, 0)))
-            for place, (verdict, (high, low)) in enumerate((verdicts[i], judged[i]) for i in tried):
+        for photos, candidates, verdicts, judged in self._judged(AxisVerdict):
+            signs = read_signs(photos, candidates, tuple(judged.transpose(1, 2, 0)))
+            for place, (verdict, both_ends) in enumerate(zip(verdicts, judged, strict=True)):
                 target = _chance_of_true(verdict.high_showing, verdict.low_showing)
-                self.axes.add(_column(signs.of_phrases, place), target, 1, name, "verdict", verdict.section)
-                for end, showing in ((high, verdict.high_showing), (low, verdict.low_showing)):
-                    self._add_photos(signs, place, end, showing / 8, 0.15, name, "verdict", verdict.section)
+                self.axes.add(
+                    _column(signs.of_phrases, place), target, 1, verdict.set, "verdict", verdict.section
+                )
+                self._add_judged(signs, place, both_ends, verdict, 0.1)
                 # The same verdict, for a set of only 8 to 24 photos.
                 size = self.random.integers(2, 7)
-                others = self.random.choice(len(photos), 2 * size, replace=False)
-                few = np.concatenate([self.random.permutation(end)[:size] for end in (high, low)] + [others])
-                small = read_signs(
-                    photos[few], candidates.take([place]), tuple(np.arange(2 * size).reshape(2, -1, 1))
+                few = [
+                    self.random.permutation(rows)[:size] for rows in (*both_ends, len(photos), len(photos))
+                ]
+                their_ends = tuple(np.arange(2 * size).reshape(2, -1, 1))
+                small = read_signs(photos[np.concatenate(few)], candidates.take([place]), their_ends)
+                self.axes.add(
+                    _column(small.of_phrases, 0), target, 0.2, verdict.set, "small", verdict.section
                 )
-                self.axes.add(_column(small.of_phrases, 0), target, 0.2, name, "small", verdict.section)
+
+    def from_shares(self) -> None:
+        for photos, candidates, verdicts, judged in self._judged(ShareVerdict):
+            signs = read_signs(photos, candidates)
+            for place, verdict in enumerate(verdicts):
+                self._add_judged(signs, place, judged[place], verdict, 0.6)
 
     def from_attributes(self) -> None:
         for attribute in attributes():
@@ -190,6 +191,27 @@ class Lessons:
             yield "rare", np.append(yes[: self.random.integers(1, 4)], no[-150:]), 0.25
             yield "common", np.append(yes[:60], no[: self.random.integers(min(len(yes), 60) // 2 + 1)]), 0.25
             yield "few", np.append(yes[: self.random.integers(3)], no[: self.random.integers(1, 12)]), 0.5
+
+    def _judged(self, kind: type) -> Iterator[tuple[np.ndarray, Candidates, list, np.ndarray]]:
+        """For each set its photos, the judged phrases that are still tried, their verdicts and (m, 2, 8) rows."""
+        for (name, sample), verdicts in self._by(kind, lambda verdict: (verdict.set, verdict.sample)):
+            photos, row_of = self._photos(name, sample)
+            judged = np.array([[row_of(verdict.high), row_of(verdict.low)] for verdict in verdicts])
+            rows = np.union1d(distinct_rows(photos)[0], judged)
+            candidates = find_candidates(photos[rows], find_theme(photos, embed_texts), embed_texts)
+            column = {(one.term, one.section or ""): place for place, one in enumerate(candidates.phrases)}
+            if tried := [i for i, one in enumerate(verdicts) if (one.phrase, one.section) in column]:
+                verdicts = [verdicts[i] for i in tried]
+                columns = [column[verdict.phrase, verdict.section] for verdict in verdicts]
+                yield photos[rows], candidates.take(columns), verdicts, np.searchsorted(rows, judged[tried])
+
+    def _add_judged(
+        self, signs: Signs, column: int, rows: np.ndarray, verdict: AxisVerdict, weight: float
+    ) -> None:
+        for part, showing in zip(rows, (verdict.high_showing, verdict.low_showing), strict=True):
+            self._add_photos(
+                signs, column, part, showing / 8, weight, verdict.set, "verdict", verdict.section
+            )
 
     def _add_photos(self, signs: Signs, column: int, rows, targets, weights, *origin: str) -> None:
         of_photos = signs.yardstick.photo_signs(signs.scores[rows], signs.margins[:, rows])[:, :, column]
@@ -274,7 +296,8 @@ def fit_network(examples: Examples, rows: np.ndarray | slice = slice(None)) -> d
     targets, weights, _, _, sections = examples.columns()
     own = [name for name in examples.signs[0] if name not in PHOTO_SIGNS]
     signs = dict(zip([*own, *PHOTO_SIGNS], examples.table([*own, *PHOTO_SIGNS]).T, strict=True))
-    signs["true axis"] = evidence.axis_log_odds({name: signs[name] for name in own}, sections.tolist())
+    signs |= (of_phrases := evidence.within_range({name: signs[name] for name in own}))
+    signs["true axis"] = evidence.axis_log_odds(of_phrases, sections.tolist())
     table = np.column_stack([signs[name] for name in (*PHOTO_SIGNS, *CONTEXT)])[rows]
     mean, spread = table.mean(axis=0), table.std(axis=0) + 1e-6
     networks = [
@@ -315,8 +338,13 @@ def fit(data: Path, load: Load) -> Lessons:
     lessons.from_labels()
     weights["label"], _ = fit_linear(lessons.labels, 1, "Labels")
     lessons.from_axes()
+    lessons.from_shares()
     lessons.from_attributes()
     lessons.from_labels_as_words()
+    names = list(lessons.axes.signs[0])
+    weights["ranges"] = dict(
+        zip(names, np.quantile(lessons.axes.table(names), (0.005, 0.995), axis=0).T.tolist(), strict=True)
+    )
     weights["axis"], weights["sections"] = fit_linear(lessons.axes, 0.1, "Axes", evidence.with_subject_terms)
     with warnings.catch_warnings(action="ignore"):  # that training stops early, which is meant
         weights["photo"] = fit_network(lessons.photos)

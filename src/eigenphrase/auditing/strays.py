@@ -6,7 +6,8 @@ from scipy import sparse
 from eigenphrase.arrays import EmbedTexts, Indices, Matrix, Rows, Vector, chunks
 from eigenphrase.auditing.fitted import log_odds
 from eigenphrase.auditing.neighbours import spread_rows
-from eigenphrase.phrases.theme import UNNAMED, find_theme, name_probabilities
+from eigenphrase.phrases.names import name_probabilities
+from eigenphrase.phrases.theme import UNNAMED, find_theme
 from eigenphrase.vocabulary.terms import ancestors, subjects
 
 FEWEST_PHOTOS = 20

@@ -30,6 +30,9 @@ def describe(
     words: Words = None,
     theme: Annotated[str | None, typer.Option(help="Fix the theme instead of finding it.")] = None,
     axis: Annotated[list[str] | None, typer.Option(help="Fix an axis. May be repeated.")] = None,
+    exclude: Annotated[
+        list[str] | None, typer.Option(help="Never give this phrase. May be repeated.")
+    ] = None,
     photo: Annotated[Path | None, typer.Option(metavar="FILE", help="Also caption this photo.")] = None,
     radar: Annotated[
         Path | None, typer.Option(metavar="F.svg", help="Write the radar plot of --photo.")
@@ -65,6 +68,7 @@ def describe(
         words=words or (),
         theme=theme,
         axes=axis or (),
+        exclude=exclude or (),
         method=method,
         paper=options,
         model=eigenphrase.Model(model, device, precision),

@@ -58,6 +58,8 @@ class Candidates:
     phrases: tuple[Candidate, ...]
     directions: Matrix
     """(m, d): each phrase's vector less the theme's."""
+    as_names: Matrix
+    """(m, d): each phrase's vector as a caption, to set beside the subjects'."""
     answer_of: Indices
     """(m,): each phrase's row in `answers`, or for a user's term the nearest row; -1 for a subject."""
     answers: Matrix
@@ -79,6 +81,7 @@ class Candidates:
             self,
             phrases=tuple(self.phrases[column] for column in columns.tolist()),
             directions=self.directions[columns],
+            as_names=self.as_names[columns],
             answer_of=self.answer_of[columns],
         )
 
@@ -118,6 +121,7 @@ def find_candidates(
         return Candidates(
             (*(noun(row) for row in noun_rows), *(attributes[row] for row in answer_rows)),
             np.concatenate([names[noun_rows] - as_subject, answers[answer_rows]]),
+            np.concatenate([names[noun_rows], unit(as_subject + answers[answer_rows])]),
             np.array([-1] * len(noun_rows) + answer_rows, np.intp),
             answers,
             section_of,
@@ -209,28 +213,26 @@ def _with_words(
     """One more candidate a word. A word outside the vocabulary competes in the section nearest in meaning."""
     rows = {attribute.term: row for row, attribute in reversed(list(enumerate(attributes)))}
     columns = {term: column for column, term in enumerate(subjects())}
-    known: dict[str, tuple[Candidate, Vector, int]] = {}
+    known: dict[str, tuple[Candidate, Vector, Vector, int]] = {}
     for word in words:
         noun = _ARTICLE.sub("", word)
         if (column := columns.get(noun, columns.get(noun.removesuffix("s")))) is not None:
-            known[word] = Candidate(word, subject=column), found.names[column] - found.theme, -1
-        elif word in rows:
-            known[word] = (
-                replace(attributes[rows[word]], rival_only=False),
-                found.answers[rows[word]],
-                rows[word],
-            )
+            name = found.names[column]
+            known[word] = Candidate(word, subject=column), name - found.theme, name, -1
+        elif (row := rows.get(word)) is not None:
+            answer = found.answers[row]
+            known[word] = replace(attributes[row], rival_only=False), answer, unit(found.theme + answer), row
     if new := [word for word in words if word not in known]:
-        as_name = embed_texts([subject_text(_ARTICLE.sub("", word)) for word in new]) - found.theme
-        as_attribute = embed_texts([f"{context}, {word}" for word in new]) - embed_texts([context])
-        directions = (as_name + as_attribute) / 2
-        nearest = (directions @ unit(found.answers).T).argmax(axis=1).tolist()
-        for word, direction, row in zip(new, directions, nearest, strict=True):
-            known[word] = Candidate(word), direction, row
-    phrases, vectors, answer_of = zip(*(known[word] for word in words), strict=True)
+        names = embed_texts([subject_text(_ARTICLE.sub("", word)) for word in new])
+        answers = embed_texts([f"{context}, {word}" for word in new]) - embed_texts([context])
+        nearest = (answers @ unit(found.answers).T).argmax(axis=1).tolist()
+        for word, answer, name, row in zip(new, answers, names, nearest, strict=True):
+            known[word] = Candidate(word), answer, name, row
+    phrases, directions, as_names, answer_of = zip(*(known[word] for word in words), strict=True)
     return replace(
         found,
         phrases=(*found.phrases, *phrases),
-        directions=np.vstack([found.directions, *vectors]),
+        directions=np.vstack([found.directions, *directions]),
+        as_names=np.vstack([found.as_names, *as_names]),
         answer_of=np.append(found.answer_of, answer_of),
     )

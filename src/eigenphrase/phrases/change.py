@@ -13,7 +13,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from eigenphrase.arrays import EmbedTexts, Mask, Matrix, Vector, softmax
-from eigenphrase.phrases.theme import cosine_unit, name_scores
+from eigenphrase.phrases.names import cosine_unit, name_scores
 from eigenphrase.vocabulary.terms import (
     Section,
     ancestors,

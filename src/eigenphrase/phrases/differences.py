@@ -10,9 +10,10 @@ from eigenphrase.phrases.candidates import Candidates
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.separation import auc
 from eigenphrase.phrases.significance import PARTS, phrase_p_values, quality_p_values
+from eigenphrase.phrases.signs import ends
 from eigenphrase.phrases.synonyms import without_synonyms
 from eigenphrase.phrases.technical import QUALITIES, is_guess
-from eigenphrase.phrases.truth import assess, ends
+from eigenphrase.phrases.truth import assess
 
 EXAMPLES = 8
 # Shares of what the embeddings themselves achieve, in AUC above chance, that a phrase must reach.

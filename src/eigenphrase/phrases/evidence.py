@@ -23,6 +23,12 @@ def weights() -> dict[str, Any]:
     return fitted
 
 
+def within_range(signs: Mapping[str, Vector]) -> dict[str, Vector]:
+    """Signs held to the range that the model was fitted on, beyond which its slopes are guesses."""
+    ranges = weights()["ranges"]
+    return {name: np.clip(sign, *ranges[name]) for name, sign in signs.items()}
+
+
 def linear(model: Mapping[str, float], signs: Mapping[str, Vector]) -> Vector:
     """A logistic model's log-odds."""
     log_odds: Vector = model["intercept"] + np.sum(

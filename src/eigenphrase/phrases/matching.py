@@ -2,10 +2,11 @@
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Matrix, Rows, Vector, chunks, sigmoid, unit
+from eigenphrase.arrays import EmbedTexts, Matrix, Rows, Vector, chunks, project, sigmoid, unit
 from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.copies import distinct_rows
 from eigenphrase.phrases.evidence import example_log_odds
+from eigenphrase.phrases.signs import FULL_END
 from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.truth import Hearing
 
@@ -16,10 +17,14 @@ _ONE_SCENE = 0.02
 
 def match_text(photos: Rows, text: str, embed_texts: EmbedTexts) -> Vector:
     """For each of the (n, d) `photos`, the probability that it shows `text`."""
-    sample = photos[distinct_rows(photos, _SAMPLE)[0]]
+    rows = distinct_rows(photos, _SAMPLE)[0]
+    sample = photos[rows]
     candidates = find_candidates(
         sample, find_theme(sample, embed_texts), embed_texts, [text], only_words=True
     )
+    if len(photos) > _SAMPLE:  # a rare thing that the sample missed would be taken to be absent
+        scores = project(photos, candidates.directions + candidates.as_names)[:, 0]
+        sample = photos[np.union1d(rows, np.argpartition(-scores, FULL_END)[:FULL_END])]
     return sigmoid(Hearing(sample, candidates).evidence_of(photos)[:, 0])
 
 
@@ -40,7 +45,6 @@ def example_signs(photos: Matrix, examples: Matrix, sample: Matrix) -> dict[str,
         return np.broadcast_to(np.log(distance.clip(min=0) / usual + 0.05), distances.shape)
 
     return {
-        "distance": relative(distances),
         "distance of nearest": relative(nearest),
         "distance of mean": relative(of_sample.mean(axis=0)),
         "standard score": ((of_sample.mean(axis=0) - distances) / (of_sample.std(axis=0) + usual / 20)).clip(

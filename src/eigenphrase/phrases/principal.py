@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Matrix, Vector, sigmoid
+from eigenphrase.arrays import EmbedTexts, Matrix, Vector, sigmoid, unit
 from eigenphrase.phrases.axes import MAX_OVERLAP, choose_axes, explained_variance
 from eigenphrase.phrases.candidates import Candidates, find_candidates
 from eigenphrase.phrases.measured import MEASURED, measured_scores, plainness
@@ -22,7 +22,8 @@ _ALWAYS, _WORTH_MEASURING = 3, 0.005
 _FAINT = 0.25
 # A subject divides a set if this share of the photos show it, and as many do not.
 _DIVIDING = 0.2
-_OPPOSED, _LOW_END_SHOWS = -0.5, 0.8
+_OPPOSED, _ENDS_APART = -0.6, 0.75
+_SAME_RANKING = 0.93
 _WORDS_AT_ONCE = 500
 
 
@@ -60,7 +61,7 @@ def principal_phrases(
     )
     hearing, count = Hearing(photos, candidates), len(candidates.phrases)
     trusted = hearing.trusted * ~np.isin(candidates.terms, [*exclude, *fixed])
-    columns = [*range(count - len(fixed), count), *np.flatnonzero(trusted).tolist()]
+    columns = [*range(count - len(fixed), count), *_surest_wordings(hearing.signs.scores, trusted)]
     pool = _Pool(candidates.take(columns), hearing.signs.scores[:, columns], hearing.evidence(columns))
 
     plain = {name: ratio for name, ratio in plainness(measurements).items() if ratio >= _FAINT}
@@ -103,6 +104,14 @@ def principal_phrases(
             len(phrases) :
         ]
     return [*map(as_phrase, phrases), *(as_measured(names[column - len(columns)]) for column in worthwhile)]
+
+
+def _surest_wordings(scores: Matrix, trusted: Vector) -> list[int]:
+    """The trusted columns, less any that ranks the photos just as a more trusted one does."""
+    order = np.argsort(-trusted, kind="stable")[: np.count_nonzero(trusted)]
+    standard = unit((scores[:, order] - scores[:, order].mean(axis=0)).T)
+    kept: list[int] = order[~np.triu(standard @ standard.T > _SAME_RANKING, 1).any(axis=0)].tolist()
+    return kept
 
 
 def _true_words(photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Sequence[str]) -> list[str]:
@@ -155,15 +164,14 @@ class _Pool:
         return max(options, key=lambda column: (balance[column].round(1), self.terms[column]), default=None)
 
     def opposite(self, axis: int, chosen: list[int]) -> int | None:
-        """A true phrase that runs against `axis` and that its lowest photos show."""
-        low, correlation = ends(self.scores[:, [axis]])[1][:, 0], self._correlation[axis]
-        listed = np.array([term == self.phrases[axis].opposite for term in self.terms])
-        fits = (sigmoid(self._evidence[low]).mean(axis=0) >= _LOW_END_SHOWS) & (
-            correlation < _OPPOSED * ~listed
-        )
-        fits &= ~np.isin(self.terms, [self.terms[column] for column in chosen])
-        alike = np.array([other.section == self.phrases[axis].section for other in self.phrases])
-        return int(np.argmax(np.where(fits, listed + alike / 4 - correlation, 0))) if fits.any() else None
+        """A true rival of `axis` that runs against it, and that its lowest photos show."""
+        high, low = (sigmoid(self._evidence[end[:, 0]]).mean(axis=0) for end in ends(self.scores[:, [axis]]))
+        own, correlation = self.phrases[axis], self._correlation[axis]
+        listed = np.array([term == own.opposite for term in self.terms])
+        rivals = np.array([other.section == own.section for other in self.phrases])
+        fits = (listed & (correlation < 0)) | (rivals & (correlation < _OPPOSED))
+        fits &= (low - high >= _ENDS_APART) & ~np.isin(self.terms, [self.terms[column] for column in chosen])
+        return int(np.argmax(np.where(fits, listed - correlation, 0))) if fits.any() else None
 
     def limit(self, axis: int, phrase: int, tested: bool = True) -> float:
         """The score on `axis` beyond which lie as many photos as show `phrase`: its own, or its opposite."""

@@ -13,7 +13,7 @@ from eigenphrase.arrays import Indices, Matrix, Vector, unit
 from eigenphrase.phrases.candidates import Candidate, Candidates
 from eigenphrase.phrases.names import SHARPNESS, cosine_unit, kinds, name_odds
 
-MARGINS = ("over theme", "over rivals", "over mean rival", "over best name", "over mean name")
+MARGINS = ("over theme", "over rivals", "over near rivals", "over best name", "over mean name")
 PHOTO_SIGNS = (*MARGINS, "standard score", "place between ends", "over gap", "over gap in rivals")
 FULL_END = 8
 # A large set has photos farther out than any that the model was fitted on.
@@ -39,15 +39,17 @@ def margins(photos: Matrix, candidates: Candidates, names: Matrix) -> Matrix:
     scaled = photos / (scale := cosine_unit(names))
     best, mean = names.max(axis=1, keepdims=True) / scale, names.mean(axis=1, keepdims=True) / scale
     over_theme = scaled @ candidates.directions.T
-    as_name = scaled @ unit(candidates.theme + candidates.directions).T
-    over_rivals, over_mean_rival = np.empty((2, *over_theme.shape), over_theme.dtype)
+    as_name = scaled @ candidates.as_names.T
+    over_rivals, over_near_rivals = np.empty((2, *over_theme.shape), over_theme.dtype)
 
     is_noun = candidates.answer_of < 0
     columns = [phrase.subject for phrase in candidates.phrases if phrase.subject is not None]
     below, above = kinds()[columns].toarray(), kinds()[:, columns].toarray().T
     odds = name_odds(names)
     own, others = (np.log(odds @ mask.T) / SHARPNESS for mask in (below, 1 - np.maximum(below, above)))
-    over_rivals[:, is_noun], over_mean_rival[:, is_noun] = own - others, 0
+    # A subject's near rivals are those above it: any cat is a fair "kitten", but a better "cat".
+    broader = np.log(odds @ (above > below).T.astype(odds.dtype) + _TINY) / SHARPNESS
+    over_rivals[:, is_noun], over_near_rivals[:, is_noun] = own - others, np.tanh(own - broader)
     as_name[:, is_noun] = best + own
 
     rivals = _rivals(candidates, candidates.answer_of[~is_noun])
@@ -56,8 +58,10 @@ def margins(photos: Matrix, candidates: Candidates, names: Matrix) -> Matrix:
     # The bare theme is a rival too, with odds of one.
     others = np.log1p(np.exp(SHARPNESS * answers.clip(-10, 10)) @ rivals) / SHARPNESS
     over_rivals[:, ~is_noun] = over_theme[:, ~is_noun] - others
-    over_mean_rival[:, ~is_noun] = over_theme[:, ~is_noun] - answers @ rivals / rivals.sum(axis=0).clip(min=1)
-    return np.stack([over_theme, over_rivals, over_mean_rival, as_name - best, as_name - mean])
+    over_near_rivals[:, ~is_noun] = over_theme[:, ~is_noun] - answers @ rivals / rivals.sum(axis=0).clip(
+        min=1
+    )
+    return np.stack([over_theme, over_rivals, over_near_rivals, as_name - best, as_name - mean])
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,6 +106,8 @@ class Signs:
     yardstick: Yardstick
     scores: Matrix
     """(n, m): each photo's projection on the yardstick's directions."""
+    text_scores: Matrix
+    """The same without relevance feedback."""
     margins: Matrix
     of_phrases: dict[str, Vector]
     """(m,) each."""
@@ -176,7 +182,7 @@ def read_signs(
     yardstick = Yardstick(
         directions, mean, deviation, signs["bottom"], signs["top"], gap, _best_cut(found[1])[0]
     )
-    return Signs(yardstick, scores, found, signs)
+    return Signs(yardstick, scores, by_text, found, signs)
 
 
 def _kinds_of_phrase(candidates: Candidates) -> dict[str, Vector]:
@@ -199,7 +205,7 @@ def _contrasts(candidates: Candidates) -> Matrix:
     A subject or a user's term keeps half of the theme, or the photos least like the theme would rank high.
     """
     in_section = np.array([phrase.section is not None for phrase in candidates.phrases], bool)
-    contrasts: Matrix = candidates.directions + candidates.theme / 2
+    contrasts: Matrix = (candidates.directions + candidates.as_names) / 2
     rivals = _rivals(candidates, candidates.answer_of[in_section])
     mean_rival = rivals.T @ candidates.answers / rivals.sum(axis=0).clip(min=1)[:, None]
     contrasts[in_section] = candidates.directions[in_section] - mean_rival

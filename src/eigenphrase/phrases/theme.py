@@ -8,10 +8,7 @@ import numpy as np
 from eigenphrase.arrays import EmbedTexts, Indices, Matrix, Rows, Vector, sigmoid
 from eigenphrase.phrases.copies import distinct_rows
 from eigenphrase.phrases.evidence import label_log_odds
-from eigenphrase.phrases.names import SHARPNESS, kinds, name_odds
-from eigenphrase.phrases.names import cosine_unit as cosine_unit
-from eigenphrase.phrases.names import name_probabilities as name_probabilities
-from eigenphrase.phrases.names import name_scores as name_scores
+from eigenphrase.phrases.names import SHARPNESS, cosine_unit, kinds, name_odds, name_scores
 from eigenphrase.vocabulary.terms import ancestors, subjects
 
 MIXED = "mixed"
@@ -20,6 +17,7 @@ UNNAMED = "image"
 # The model's estimate of the share of the photos that show a subject. It is cautious: this is nearly all.
 _LEAST_COVERAGE = 0.65
 _NEARLY_ALL, _AS_GOOD = 0.9, 0.85
+_RULED_OUT, _FEW = 0.05, 0.2
 # Photos whose names differ less than this, in cosine units, are of one thing that the vocabulary lacks.
 _VARIED = 0.42
 # In cosine units above the mean subject: about the best one in two hundred.
@@ -62,27 +60,24 @@ class Naming:
         """What the model of evidence reads to tell how many of the photos in `rows` show each subject."""
         own, shares = self.fits[np.ix_(rows, columns)], self.shares[np.ix_(rows, columns)]
         over_best = np.log(shares * self._total[rows]) / SHARPNESS
-        mean_fits, ones = self.fits[rows].mean(axis=0), np.ones(len(columns))
+        with_kinds = np.maximum(own, self._best[rows] + over_best)
+        # All are bounded, so that no extreme cosine can make up for photos that lack the subject.
         return {
             "share": shares.mean(axis=0),
-            "log share": np.log(shares.mean(axis=0) + 0.01),
-            "fit": own.mean(axis=0),
-            "fit at quartile": np.quantile(own, 0.25, axis=0),
-            "lead in fit": own.mean(axis=0) - mean_fits.max(),
-            "over best name": over_best.mean(axis=0),
-            "over best name at quartile": np.quantile(over_best, 0.25, axis=0),
-            "near best name": sigmoid(4 * (over_best + 1)).mean(axis=0),
-            "among the best": sigmoid(3 * (np.maximum(own, self._best[rows] + over_best) - 3)).mean(axis=0),
-            "fitting": sigmoid(3 * (own - 2)).mean(axis=0),
             "spread of share": shares.std(axis=0),
-            "spread of fit": own.std(axis=0),
-            "best fit": ones * self._best[rows].mean(),
+            "near best name": sigmoid(4 * (over_best + 1)).mean(axis=0),
+            "among the best": sigmoid(3 * (with_kinds - 3)).mean(axis=0),
+            "possible": sigmoid(3 * (with_kinds - 2)).mean(axis=0),
+            "fitting": sigmoid(3 * (own - 2)).mean(axis=0),
+            "lead in fit": np.tanh((own.mean(axis=0) - self.fits[rows].mean(axis=0).max()) / 2),
             "breadth": np.log(np.diff(kinds().indptr)[columns]),
         }
 
     def coverage(self, rows: Indices, columns: Indices) -> Vector:
         """The share of the photos in `rows` that show each of the subjects in `columns`."""
-        return sigmoid(label_log_odds(self.signs(rows, columns)))
+        signs = self.signs(rows, columns)
+        coverage: Vector = np.minimum(sigmoid(label_log_odds(signs)), signs["possible"])
+        return coverage
 
     def theme(self, rows: Indices) -> Theme:
         columns = self.proposals(rows)
@@ -104,6 +99,9 @@ class Naming:
         fits = self.fits[np.ix_(rows, columns)]
         fits_better = (fits >= fits[:, [best]]).mean(axis=0) >= _NEARLY_ALL
         as_good = (coverage >= _LEAST_COVERAGE) & (fits_better | (coverage >= _AS_GOOD * coverage[best]))
+        # "Dog" fits a cat better than "animal" does, but for a cat the best name is no kind of dog.
+        shares = self.shares[np.ix_(rows, columns)]
+        as_good &= (shares < _RULED_OUT * shares[:, [best]]).mean(axis=0) <= _FEW
         covering = {
             terms[i]: coverage[i] for i in np.flatnonzero(as_good) if terms[best] in ancestors(terms[i])
         }

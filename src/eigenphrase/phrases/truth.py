@@ -7,8 +7,7 @@ import numpy as np
 
 from eigenphrase.arrays import Matrix, Rows, Vector, chunks, sigmoid
 from eigenphrase.phrases.candidates import Candidates
-from eigenphrase.phrases.evidence import axis_log_odds, photo_log_odds
-from eigenphrase.phrases.signs import ends as ends
+from eigenphrase.phrases.evidence import axis_log_odds, photo_log_odds, within_range
 from eigenphrase.phrases.signs import margins, read_signs
 
 LEAST_TRUST = 0.65
@@ -20,7 +19,7 @@ class Assessment(NamedTuple):
     """How n photos bear out m candidate phrases."""
 
     scores: Matrix
-    """(n, m): what ranks the photos under each phrase."""
+    """(n, m): what ranks the photos. Without feedback, which would make "zoo" as good as "giraffe"."""
     evidence: Matrix
     """(n, m): the log-odds that a photo shows the phrase."""
     trusted: Vector
@@ -36,8 +35,9 @@ class Hearing:
 
     def __init__(self, photos: Matrix, candidates: Candidates) -> None:
         self.candidates, self.signs = candidates, read_signs(photos, candidates)
-        axis = axis_log_odds(self.signs.of_phrases, [phrase.section for phrase in candidates.phrases])
-        self.of_phrases = self.signs.of_phrases | {"true axis": axis}
+        of_phrases = within_range(self.signs.of_phrases)
+        axis = axis_log_odds(of_phrases, [phrase.section for phrase in candidates.phrases])
+        self.of_phrases = of_phrases | {"true axis": axis.clip(-6, 6)}
         self.truth = sigmoid(axis)
         """(m,): the probability that most of a phrase's high end show it, and most of its low end do not."""
 
@@ -67,7 +67,7 @@ class Hearing:
 
 def assess(photos: Matrix, candidates: Candidates) -> Assessment:
     hearing = Hearing(photos, candidates)
-    return Assessment(hearing.signs.scores, hearing.evidence(), hearing.trusted)
+    return Assessment(hearing.signs.text_scores, hearing.evidence(), hearing.trusted)
 
 
 def evidence_of(rows: Rows, photos: Matrix, candidates: Candidates) -> Matrix:

@@ -103,6 +103,12 @@ def ancestors(term: str) -> frozenset[str]:
 
 
 @functools.cache
+def has_kinds(term: str) -> bool:
+    """Whether the outline lists kinds of `term`, which makes it a broad name and a safer one."""
+    return any(subject.parent == term for subject in subjects().values())
+
+
+@functools.cache
 def sections() -> tuple[Section, ...]:
     found = []
     for block in re.split(r"^\[", "\n".join(_lines("attributes")), flags=re.MULTILINE)[1:]:

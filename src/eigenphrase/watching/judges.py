@@ -11,7 +11,7 @@ from eigenphrase.arrays import Mask, Matrix, Vector, softmax
 from eigenphrase.encoders.pipeline import encode_texts
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError
-from eigenphrase.phrases.theme import cosine_unit, name_scores
+from eigenphrase.phrases.names import cosine_unit, name_scores
 from eigenphrase.states.model import StateModel
 from eigenphrase.states.names import mean_something, name_vectors, words
 from eigenphrase.states.verdicts import Verdicts
