@@ -40,9 +40,8 @@ from eigenphrase.vocabulary.vectors import text_vectors
 
 # The signs of a phrase that the photo model reads. With all of them it would learn the attributes by heart.
 CONTEXT = (
-    *("true axis", "subject", "own word", "rare", "two modes", "skew", "spread", "end size", "variety"),
-    *("over rivals at top", "over theme at top", "over mean name at top", "over mean name on average"),
-    *("over rivals on average", "over theme on average", "share over gap", "alignment"),
+    *("true axis", "subject", "own word", "rare", "two modes", "skew", "spread", "end size"),
+    *("over rivals at top", "over mean name at top", "over mean name on average"),
 )
 HIDDEN, NETWORKS, FOLDS = 12, 3, 5
 # A section's own offset is shrunk as if its sign had this spread; the other signs have a spread of one.
@@ -118,7 +117,7 @@ class Lessons:
             for place, verdict in enumerate(verdicts):
                 own = np.searchsorted(rows, row_of(verdict.photos))
                 for column in (place, place + len(verdicts)):
-                    self._add_photos(signs, column, own, verdict.showing / 8, 0.1, name, "label")
+                    self._add_photos(signs, column, own, verdict.showing / 8, 0.05, name, "label")
 
     def from_axes(self) -> None:
         for photos, candidates, verdicts, judged in self._judged(AxisVerdict):
@@ -142,9 +141,14 @@ class Lessons:
 
     def from_shares(self) -> None:
         for photos, candidates, verdicts, judged in self._judged(ShareVerdict):
-            signs = read_signs(photos, candidates)
+            signs, as_words = read_signs(photos, candidates), _signs_of_words(photos, candidates.terms)
             for place, verdict in enumerate(verdicts):
-                self._add_judged(signs, place, judged[place], verdict, 0.6)
+                self._add_judged(signs, place, judged[place], verdict, 0.5)
+                # As a user's own word too. The axis is true, so its ends are known as well.
+                column = len(verdicts) + place
+                self._add_judged(as_words, column, judged[place], verdict, 0.4)
+                for end, target in zip(ends(signs.scores[:, [place]]), (0.95, 0.02), strict=True):
+                    self._add_photos(as_words, column, end[:, 0], target, 0.3, verdict.set, "verdict")
 
     def from_attributes(self) -> None:
         for attribute in attributes():
@@ -188,12 +192,12 @@ class Lessons:
         if len(yes) >= 4:
             yield "natural", self.random.permutation(len(truth))[:MOST_PHOTOS], 1
             yield "absent", no[:100], 0.25
-            yield "rare", np.append(yes[: self.random.integers(1, 4)], no[-150:]), 0.25
+            yield "rare", np.append(yes[: self.random.integers(1, 4)], no[-150:]), 0.4
             yield "common", np.append(yes[:60], no[: self.random.integers(min(len(yes), 60) // 2 + 1)]), 0.25
             yield "few", np.append(yes[: self.random.integers(3)], no[: self.random.integers(1, 12)]), 0.5
 
     def _judged(self, kind: type) -> Iterator[tuple[np.ndarray, Candidates, list, np.ndarray]]:
-        """For each set its photos, the judged phrases that are still tried, their verdicts and (m, 2, 8) rows."""
+        """Each set's photos, its judged phrases that are still tried, their verdicts and (m, 2, 8) rows."""
         for (name, sample), verdicts in self._by(kind, lambda verdict: (verdict.set, verdict.sample)):
             photos, row_of = self._photos(name, sample)
             judged = np.array([[row_of(verdict.high), row_of(verdict.low)] for verdict in verdicts])
@@ -291,14 +295,16 @@ def fit_linear(
     return fitted, dict(zip(known, offsets.tolist(), strict=True))
 
 
-def fit_network(examples: Examples, rows: np.ndarray | slice = slice(None)) -> dict:
+def fit_network(examples: Examples) -> dict:
     """A few small networks side by side, which is one wider network that gives their mean log-odds."""
     targets, weights, _, _, sections = examples.columns()
     own = [name for name in examples.signs[0] if name not in PHOTO_SIGNS]
     signs = dict(zip([*own, *PHOTO_SIGNS], examples.table([*own, *PHOTO_SIGNS]).T, strict=True))
     signs |= (of_phrases := evidence.within_range({name: signs[name] for name in own}))
     signs["true axis"] = evidence.axis_log_odds(of_phrases, sections.tolist())
-    table = np.column_stack([signs[name] for name in (*PHOTO_SIGNS, *CONTEXT)])[rows]
+    table = np.column_stack([signs[name] for name in (*PHOTO_SIGNS, *CONTEXT)])
+    ranges = np.quantile(table, (0.002, 0.998), axis=0)
+    table = table.clip(*ranges)
     mean, spread = table.mean(axis=0), table.std(axis=0) + 1e-6
     networks = [
         _fit_soft(
@@ -306,14 +312,15 @@ def fit_network(examples: Examples, rows: np.ndarray | slice = slice(None)) -> d
                 [HIDDEN], alpha=0.5, batch_size=512, learning_rate_init=0.004, max_iter=15, random_state=seed
             ),
             ((table - mean) / spread).astype(np.float32),
-            targets[rows],
-            weights[rows] / weights.mean(),
+            targets,
+            weights / weights.mean(),
         )
         for seed in range(NETWORKS)
     ]
     first = np.hstack([network.coefs_[0] for network in networks]) / spread[:, None]
     return {
         "photo": first[: len(PHOTO_SIGNS)].tolist(),
+        "ranges": ranges[:, : len(PHOTO_SIGNS)].tolist(),
         "phrase signs": CONTEXT,
         "phrase": first[len(PHOTO_SIGNS) :].tolist(),
         "hidden intercepts": (

@@ -13,7 +13,9 @@ def f1(result, factor):
     return f1_score(shown, result.probabilities > 0.5)
 
 
-@pytest.mark.parametrize(("text", "factor"), [("at night", "night"), ("In  snow", "snow"), ("blue", "blue")])
+@pytest.mark.parametrize(
+    ("text", "factor"), [("at night", "night"), ("Snow on the  ground", "snow"), ("blue", "blue")]
+)
 def test_the_photos_that_show_a_text_are_found_best_first(scene_folder, text, factor):
     result = eigenphrase.find(scene_folder, text)
     assert f1(result, factor) > 0.85

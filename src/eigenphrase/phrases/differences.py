@@ -13,9 +13,11 @@ from eigenphrase.phrases.significance import PARTS, phrase_p_values, quality_p_v
 from eigenphrase.phrases.signs import ends
 from eigenphrase.phrases.synonyms import without_synonyms
 from eigenphrase.phrases.technical import QUALITIES, is_guess
-from eigenphrase.phrases.truth import assess
+from eigenphrase.phrases.truth import Hearing
 
 EXAMPLES = 8
+# A phrase may lead if it is nearly as likely to be a true axis as any other that could.
+_LEADING_TRUTH = 0.75
 # Shares of what the embeddings themselves achieve, in AUC above chance, that a phrase must reach.
 _CAPTURED, _WELL_CAPTURED = 0.3, 0.7
 # Shares of a side's highest photos that must show it.
@@ -85,8 +87,8 @@ def find_differences(
     """
     sides = trial.in_a, ~trial.in_a
     drift = [[] if qualities is None else _drift(qualities, side, alpha) for side in sides]
-    scores, evidence, trust = assess(photos, candidates)
-    shown, trusted = evidence > 0, trust > 0
+    hearing = Hearing(photos, candidates)
+    scores, shown, trusted = hearing.signs.text_scores, hearing.evidence() > 0, hearing.trusted > 0
     sayable = np.array([qualities is None or not is_guess(one) for one in candidates.phrases])
 
     def more_in(side: Mask, measured: list[tuple[int, Finding]]) -> list[Finding]:
@@ -103,7 +105,9 @@ def find_differences(
         sure = trusted & (at_top >= _MOSTLY) & (gain >= _OWN * (2 * aucs - 1))
         # The first phrase has the difference itself to vouch for it. A later one may only go along with that.
         may_lead = (at_top >= _MOSTLY) | ((at_top >= _SOME) & (captured >= _WELL_CAPTURED))
-        ranked = [c for c in np.argsort(-aucs, kind="stable").tolist() if passed[c] and may_lead[c]]
+        may_lead &= passed
+        may_lead &= hearing.truth >= _LEADING_TRUTH * hearing.truth[may_lead].max(initial=0.2)
+        ranked = [c for c in np.argsort(-aucs, kind="stable").tolist() if may_lead[c]]
         ranked[1:] = [column for column in ranked[1:] if sure[column]]
         worded = [
             Finding(

@@ -55,6 +55,7 @@ def photo_log_odds(of_photos: Matrix, of_phrases: Mapping[str, Vector]) -> Matri
     by_photo, by_phrase, output = (np.array(net[part], np.float32) for part in ("photo", "phrase", "output"))
     context = np.array([of_phrases[name] for name in net["phrase signs"]], np.float32).T @ by_phrase
     context += np.array(net["hidden intercepts"], np.float32)
+    of_photos = of_photos.clip(*np.array(net["ranges"], np.float32)[:, :, None, None])
     log_odds = np.empty(of_photos.shape[1:], np.float32)
     for start in range(0, len(log_odds), step := 1 + 4096 // max(len(context), 1)):
         hidden = (

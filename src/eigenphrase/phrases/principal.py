@@ -22,7 +22,7 @@ _ALWAYS, _WORTH_MEASURING = 3, 0.005
 _FAINT = 0.25
 # A subject divides a set if this share of the photos show it, and as many do not.
 _DIVIDING = 0.2
-_OPPOSED, _ENDS_APART = -0.6, 0.75
+_OPPOSED, _ENDS_APART = -0.6, 0.6
 _SAME_RANKING = 0.93
 _WORDS_AT_ONCE = 500
 
@@ -61,7 +61,7 @@ def principal_phrases(
     )
     hearing, count = Hearing(photos, candidates), len(candidates.phrases)
     trusted = hearing.trusted * ~np.isin(candidates.terms, [*exclude, *fixed])
-    columns = [*range(count - len(fixed), count), *_surest_wordings(hearing.signs.scores, trusted)]
+    columns = [*range(count - len(fixed), count), *_best_wordings(hearing, trusted)]
     pool = _Pool(candidates.take(columns), hearing.signs.scores[:, columns], hearing.evidence(columns))
 
     plain = {name: ratio for name, ratio in plainness(measurements).items() if ratio >= _FAINT}
@@ -106,9 +106,15 @@ def principal_phrases(
     return [*map(as_phrase, phrases), *(as_measured(names[column - len(columns)]) for column in worthwhile)]
 
 
-def _surest_wordings(scores: Matrix, trusted: Vector) -> list[int]:
-    """The trusted columns, less any that ranks the photos just as a more trusted one does."""
-    order = np.argsort(-trusted, kind="stable")[: np.count_nonzero(trusted)]
+def _best_wordings(hearing: Hearing, trusted: Vector) -> list[int]:
+    """The trusted columns, less any that ranks the photos just as a better one does.
+
+    The better is the surer. Of two that are sure, it is the better caption for its photos, and the nearer
+    in meaning to what sets them apart: "at night" rather than "starry sky".
+    """
+    scores, signs = hearing.signs.scores, hearing.of_phrases
+    merit = trusted + (trusted > 0) * sigmoid(signs["over best name at top"] + signs["alignment"]) / 2
+    order = np.argsort(-merit, kind="stable")[: np.count_nonzero(trusted)]
     standard = unit((scores[:, order] - scores[:, order].mean(axis=0)).T)
     kept: list[int] = order[~np.triu(standard @ standard.T > _SAME_RANKING, 1).any(axis=0)].tolist()
     return kept

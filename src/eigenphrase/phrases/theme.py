@@ -76,7 +76,10 @@ class Naming:
     def coverage(self, rows: Indices, columns: Indices) -> Vector:
         """The share of the photos in `rows` that show each of the subjects in `columns`."""
         signs = self.signs(rows, columns)
-        coverage: Vector = np.minimum(sigmoid(label_log_odds(signs)), signs["possible"])
+        # However sure the others are, no subject covers a group if a quarter of it is plainly something else.
+        block = np.ix_(rows, columns)
+        absent = (self.shares[block] < _RULED_OUT / 5) & (self.fits[block] < _FITS_ALL / 2)
+        coverage: Vector = sigmoid(label_log_odds(signs)) * (absent.mean(axis=0) <= 0.25)
         return coverage
 
     def theme(self, rows: Indices) -> Theme:
