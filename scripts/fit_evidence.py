@@ -25,7 +25,7 @@ from benchmarks.attributes import attributes, labels_of
 from benchmarks.folds import held_out_sets
 from benchmarks.verdicts import AxisVerdict, LabelVerdict, ShareVerdict, photo_id, read_verdicts
 from eigenphrase import Embeddings
-from eigenphrase.arrays import sigmoid
+from eigenphrase.arrays import sigmoid, unit
 from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.gathering import gather
 from eigenphrase.phrases import evidence
@@ -171,14 +171,19 @@ class Lessons:
                     self._add_photos(signs, column, kept, shown[kept], weights, attribute.set, source)
 
     def from_examples(self) -> None:
-        """Two photos are alike if they share a class: any attribute but those of faces, which overlap."""
+        """Two photos are alike if they share a class. Faces and COCO have overlapping labels, not classes."""
         for attribute in attributes():
-            if attribute.set in (*self.held_out, "sets/faces"):
+            if attribute.set in (*self.held_out, "sets/faces", "sets/coco"):
                 continue
             found = self.load(attribute.set, 0)
             truth = attribute.truth(labels_of(self.data, attribute.set, found.paths))
+            # Users pick a clear example: here, one from the more typical half of its class.
+            members, centred = np.flatnonzero(truth), found.vectors[:] - found.vectors[:].mean(axis=0)
+            clear = members[
+                np.argsort(-unit(centred[members]) @ centred[members].mean(axis=0))[: len(members) // 2]
+            ]
             for source, rows, weight in self._mixtures(truth):
-                for example in self.random.permutation(np.flatnonzero(truth))[:2]:
+                for example in self.random.permutation(clear)[:2]:
                     if len(others := rows[rows != example]):
                         photos = found.vectors[others]
                         signs = example_signs(photos, found.vectors[[example]], photos)

@@ -19,7 +19,7 @@ from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos
 from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.theme import find_theme
-from eigenphrase.phrases.truth import assess, evidence_of
+from eigenphrase.phrases.truth import assess, evidence_of, plausible
 from eigenphrase.results.explanation import Explanation, Slice
 from eigenphrase.vocabulary.vectors import text_vectors
 
@@ -58,7 +58,9 @@ def explain(
         )
 
     embed_texts, sample = functools.partial(text_vectors, encoder=encoder), embeddings.vectors[tested]
-    candidates = find_candidates(sample, find_theme(sample, embed_texts), embed_texts, words)
+    candidates = plausible(
+        sample, find_candidates(sample, find_theme(sample, embed_texts), embed_texts, words)
+    )
     evidence, qualities = assess(sample, candidates).evidence, PixelReader(embeddings).qualities(known)
     sampled = None if qualities is None else qualities[np.searchsorted(known, tested)]
     conditions = list_conditions(candidates.phrases, evidence, sampled)

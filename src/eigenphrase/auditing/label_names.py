@@ -43,7 +43,7 @@ def restating(
         for label in np.unique(labels).tolist()
         if (name := texts[label] or _subject_of(labels == label, phrases, shown))
     }
-    if not names:
+    if not (names and phrases):
         return restates
     meanings = embed_texts([subject_text(name) for name in (*names.values(), ANYTHING)])
     contrasts = meanings[:-1] - (meanings[:-1].mean(axis=0) if len(names) > 1 else meanings[-1])

@@ -13,7 +13,7 @@ from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.significance import SMALLEST_P
 from eigenphrase.phrases.technical import QUALITIES
 from eigenphrase.phrases.theme import find_theme
-from eigenphrase.phrases.truth import assess
+from eigenphrase.phrases.truth import assess, plausible
 
 SAMPLE = 8000
 _ALPHA = 0.01
@@ -43,7 +43,9 @@ def find_shortcuts(
     words: Sequence[str] = (),
 ) -> list[Found]:
     """The strongest first. `texts` are the labels' words, and `qualities` the photos' `quality_scores`."""
-    candidates = find_candidates(photos, find_theme(photos, embed_texts), embed_texts, words)
+    candidates = plausible(
+        photos, find_candidates(photos, find_theme(photos, embed_texts), embed_texts, words)
+    )
     evidence = assess(photos, candidates).evidence
     conditions = [one for one in list_conditions(candidates.phrases, evidence, qualities) if not one.negated]
     beyond = margins(conditions, evidence, qualities)

@@ -8,8 +8,8 @@ from scipy import linalg
 from eigenphrase.arrays import Matrix, Vector
 
 MAX_OVERLAP = 0.6
-# A score that the others nearly determine adds only what is left of its noise.
-_LEAST_NEW = 0.04
+# Of red, yellow and blue houses, two colours nearly determine the third, which is still worth saying.
+_LEAST_NEW = 0.002
 _STARTS, _ROUNDS = 8, 5
 # An unnamed direction is strong if it holds this share of the variance.
 _STRONG, _MOST_UNNAMED = 0.05, 3

@@ -10,7 +10,7 @@ from eigenphrase.phrases.signs import FULL_END
 from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.truth import Hearing
 
-_SAMPLE = 1000
+_SAMPLE, _NEIGHBOURS = 1000, 5
 # Photos of one scene differ by about this cosine distance. No set counts as less varied.
 _ONE_SCENE = 0.02
 
@@ -41,6 +41,11 @@ def example_signs(photos: Matrix, examples: Matrix, sample: Matrix) -> dict[str,
     usual = max(1 - float(mean @ mean), _ONE_SCENE)
     nearest = np.quantile(of_sample, 0.05, axis=0)
 
+    # An example is one photo of its kind; with its nearest neighbours it stands better for the kind.
+    neighbours = np.argsort(of_sample, axis=0, kind="stable")[:_NEIGHBOURS]
+    kind = unit(unit(examples - mean) + unit(sample - mean)[neighbours].mean(axis=0))
+    as_kind = unit(photos - mean) @ kind.T
+
     def relative(distance: Matrix) -> Matrix:
         return np.broadcast_to(np.log(distance.clip(min=0) / usual + 0.05), distances.shape)
 
@@ -50,5 +55,6 @@ def example_signs(photos: Matrix, examples: Matrix, sample: Matrix) -> dict[str,
         "standard score": ((of_sample.mean(axis=0) - distances) / (of_sample.std(axis=0) + usual / 20)).clip(
             -6, 6
         ),
+        "cosine to kind": as_kind,
         "centred cosine": unit(photos - mean) @ unit(examples - mean).T,
     }

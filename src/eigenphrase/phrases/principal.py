@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Matrix, Vector, sigmoid, unit
+from eigenphrase.arrays import EmbedTexts, Matrix, Vector, sigmoid
 from eigenphrase.phrases.axes import MAX_OVERLAP, choose_axes, explained_variance
 from eigenphrase.phrases.candidates import Candidates, find_candidates
 from eigenphrase.phrases.measured import MEASURED, measured_scores, plainness
@@ -23,7 +23,6 @@ _FAINT = 0.25
 # A subject divides a set if this share of the photos show it, and as many do not.
 _DIVIDING = 0.2
 _OPPOSED, _ENDS_APART = -0.6, 0.6
-_SAME_RANKING = 0.93
 _WORDS_AT_ONCE = 500
 
 
@@ -61,7 +60,7 @@ def principal_phrases(
     )
     hearing, count = Hearing(photos, candidates), len(candidates.phrases)
     trusted = hearing.trusted * ~np.isin(candidates.terms, [*exclude, *fixed])
-    columns = [*range(count - len(fixed), count), *_best_wordings(hearing, trusted)]
+    columns = [*range(count - len(fixed), count), *hearing.best_wordings(trusted > 0)]
     pool = _Pool(candidates.take(columns), hearing.signs.scores[:, columns], hearing.evidence(columns))
 
     plain = {name: ratio for name, ratio in plainness(measurements).items() if ratio >= _FAINT}
@@ -104,20 +103,6 @@ def principal_phrases(
             len(phrases) :
         ]
     return [*map(as_phrase, phrases), *(as_measured(names[column - len(columns)]) for column in worthwhile)]
-
-
-def _best_wordings(hearing: Hearing, trusted: Vector) -> list[int]:
-    """The trusted columns, less any that ranks the photos just as a better one does.
-
-    The better is the surer. Of two that are sure, it is the better caption for its photos, and the nearer
-    in meaning to what sets them apart: "at night" rather than "starry sky".
-    """
-    scores, signs = hearing.signs.scores, hearing.of_phrases
-    merit = trusted + (trusted > 0) * sigmoid(signs["over best name at top"] + signs["alignment"]) / 2
-    order = np.argsort(-merit, kind="stable")[: np.count_nonzero(trusted)]
-    standard = unit((scores[:, order] - scores[:, order].mean(axis=0)).T)
-    kept: list[int] = order[~np.triu(standard @ standard.T > _SAME_RANKING, 1).any(axis=0)].tolist()
-    return kept
 
 
 def _true_words(photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Sequence[str]) -> list[str]:
@@ -177,7 +162,7 @@ class _Pool:
         rivals = np.array([other.section == own.section for other in self.phrases])
         fits = (listed & (correlation < 0)) | (rivals & (correlation < _OPPOSED))
         fits &= (low - high >= _ENDS_APART) & ~np.isin(self.terms, [self.terms[column] for column in chosen])
-        return int(np.argmax(np.where(fits, listed - correlation, 0))) if fits.any() else None
+        return int(np.argmax(np.where(fits, listed + self._shares - correlation, 0))) if fits.any() else None
 
     def limit(self, axis: int, phrase: int, tested: bool = True) -> float:
         """The score on `axis` beyond which lie as many photos as show `phrase`: its own, or its opposite."""

@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenphrase.arrays import Matrix, Rows, Vector, chunks, sigmoid
+from eigenphrase.arrays import Mask, Matrix, Rows, Vector, chunks, sigmoid, unit
 from eigenphrase.phrases.candidates import Candidates
 from eigenphrase.phrases.evidence import axis_log_odds, photo_log_odds, within_range
 from eigenphrase.phrases.signs import margins, read_signs
 
 LEAST_TRUST = 0.65
 """The probability of being true below which a phrase is not given as an axis."""
+_PLAUSIBLE, _SAME_RANKING = 0.3, 0.93
 _CHUNK = 1024
 
 
@@ -45,6 +46,25 @@ class Hearing:
     def trusted(self) -> Vector:
         return np.where(self.truth >= LEAST_TRUST, self.truth, 0)
 
+    def best_wordings(self, allowed: Mask) -> list[int]:
+        """The `allowed` columns, best first, less any that ranks the photos just as a better one does.
+
+        The better is the surer. Of two that are sure it is the better caption for its photos,
+        and the nearer in meaning to what sets them apart: "at night" rather than "starry sky".
+        """
+        signs, columns = self.of_phrases, np.flatnonzero(allowed)
+        apt = sigmoid(signs["over best name at top"] + signs["alignment"])
+        order = columns[np.argsort(-(self.truth + apt / 2)[columns], kind="stable")]
+        scores = self.signs.scores[:, order]
+        standard = unit((scores - scores.mean(axis=0)).T)
+        # "Tabby cat" may rank as "cat" does, but is no other wording of it if it names far fewer photos.
+        named = (self.signs.margins[1][:, order] > 0).sum(axis=0) * signs["subject"][order]
+        same = (standard @ standard.T > _SAME_RANKING) & ~(
+            (named > 1.5 * named[:, None]) & (named[:, None] > 0)
+        )
+        kept: list[int] = order[~np.triu(same, 1).any(axis=0)].tolist()
+        return kept
+
     def evidence(self, columns: Sequence[int] | slice = slice(None)) -> Matrix:
         """The log-odds that each of the photos shows each of the phrases in `columns`."""
         signs = self.signs.yardstick.take(columns).photo_signs(
@@ -68,6 +88,15 @@ class Hearing:
 def assess(photos: Matrix, candidates: Candidates) -> Assessment:
     hearing = Hearing(photos, candidates)
     return Assessment(hearing.signs.text_scores, hearing.evidence(), hearing.trusted)
+
+
+def plausible(photos: Matrix, candidates: Candidates) -> Candidates:
+    """The candidates that may be true of `photos`, surest first, and of synonyms only the best.
+
+    A search among many phrases for one that goes with a column would otherwise end on some look-alike.
+    """
+    hearing = Hearing(photos, candidates)
+    return candidates.take(hearing.best_wordings(hearing.truth >= _PLAUSIBLE))
 
 
 def evidence_of(rows: Rows, photos: Matrix, candidates: Candidates) -> Matrix:
