@@ -46,6 +46,10 @@ CONTEXT = (
 HIDDEN, NETWORKS, FOLDS = 12, 3, 5
 # A section's own offset is shrunk as if its sign had this spread; the other signs have a spread of one.
 SECTION_SCALE = 2.5
+# Only a sample of the other sets was judged: 100 photos of these, and 48 of the rest.
+WHOLE = ("sets/", "wide/")
+SAMPLED = dict.fromkeys(("states/weather", "states/solar-panel", "states/cooking", "audit/cifar10"), 100)
+SAMPLED |= dict.fromkeys(("more-states/eyes", "more-states/traffic-light"), 100)
 MOST_PHOTOS, PHOTOS_KEPT = 300, 48
 
 Load = Callable[[str, int], Embeddings]
@@ -372,7 +376,12 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
     data = parser.parse_args().data
-    fit(data, functools.cache(lambda name, sample: gather(data / name, None, sample or "all")))
+
+    @functools.cache
+    def load(name: str, sample: int) -> Embeddings:
+        return gather(data / name, None, sample or SAMPLED.get(name, "all" if name.startswith(WHOLE) else 48))
+
+    fit(data, load)
 
 
 if __name__ == "__main__":

@@ -50,7 +50,9 @@ def test_photos_like_an_example_are_found_and_none_like_a_stranger():
     def like(subject):
         return eigenphrase.find(photos, like=as_photos(vectors_of(subject, 1, seed=1)), model=MODEL)
 
-    assert f1_score(np.arange(100) < 20, like("pizza").probabilities > 0.5) > 0.9
+    pizzas = like("pizza")
+    assert pizzas.matches and pizzas.rows.max() < 20
+    assert pizzas.probabilities[:20].min() > 3 * pizzas.probabilities[20:].max()
     assert not like("giraffe").matches
 
 

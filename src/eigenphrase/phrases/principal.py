@@ -69,13 +69,19 @@ def principal_phrases(
     scores = np.hstack([pool.scores, np.where(np.isnan(measured), np.nanmean(measured, axis=0), measured)])
     weights = np.append(trusted[columns] ** 2, [_WEIGHT_OF_MEASURED * (plain[name] >= 1) for name in names])
 
-    kept = list(range(len(fixed)))
+    terms, kept = [*pool.terms, *names], list(range(len(fixed)))
     while True:
-        chosen = choose_axes(photos, scores, weights, [*pool.terms, *names], k, kept)
+        chosen = choose_axes(photos, scores, weights, terms, k, kept)
         phrases = [column for column in chosen if column < len(columns)]
-        if len(kept) == k or (broader := pool.broader(phrases, kept)) is None:
+        if idle := _idle(photos, scores, phrases, [column for column in chosen if column not in phrases]):
+            weights[idle] = 0
+        elif len(kept) < k and (broader := pool.broader(phrases, kept)) is not None:
+            kept.append(broader)
+        else:
             break
-        kept.append(broader)
+    if len(chosen) < min(k, _ALWAYS):
+        faint = np.append(np.zeros(len(columns)), [min(plain[name], 1) ** 4 for name in names])
+        chosen = choose_axes(photos, scores, faint, terms, min(k, _ALWAYS), chosen)
 
     def as_phrase(place: int) -> Principal:
         low = pool.opposite(place, phrases)
@@ -92,17 +98,7 @@ def principal_phrases(
     def as_measured(name: str) -> Principal:
         return Principal(MEASURED[name].high, np.zeros_like(photos[0]), name, MEASURED[name].low)
 
-    worthwhile = _worth_measuring(
-        photos, scores, phrases, [column for column in chosen if column not in phrases]
-    )
-    if len(chosen) < min(k, _ALWAYS):
-        chosen = phrases + worthwhile
-        weights[len(columns) :] = [min(plain[name], 1) ** 4 for name in names]
-        weights[: len(columns)] = 0
-        worthwhile = choose_axes(photos, scores, weights, [*pool.terms, *names], min(k, _ALWAYS), chosen)[
-            len(phrases) :
-        ]
-    return [*map(as_phrase, phrases), *(as_measured(names[column - len(columns)]) for column in worthwhile)]
+    return [as_phrase(column) if column in phrases else as_measured(terms[column]) for column in chosen]
 
 
 def _true_words(photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Sequence[str]) -> list[str]:
@@ -115,14 +111,15 @@ def _true_words(photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Se
     return true
 
 
-def _worth_measuring(photos: Matrix, scores: Matrix, phrases: list[int], measured: list[int]) -> list[int]:
+def _idle(photos: Matrix, scores: Matrix, phrases: list[int], measured: list[int]) -> list[int]:
+    """Those of the `measured` columns that add next to nothing to the `phrases`, and are not needed."""
     if not measured:
         return []
     added = explained_variance(photos, scores[:, phrases + measured], range(len(phrases)))[len(phrases) :]
     return [
         measured[place]
         for rank, place in enumerate(np.argsort(-added, kind="stable"), len(phrases))
-        if rank < _ALWAYS or added[place] >= _WORTH_MEASURING + 1 / len(photos)
+        if rank >= _ALWAYS and added[place] < _WORTH_MEASURING + 1 / len(photos)
     ]
 
 
