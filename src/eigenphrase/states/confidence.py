@@ -1,6 +1,6 @@
 """From the evidence about a photo to each state's probability.
 
-`python -m scripts.fit_confidence` fits the weights, on tasks that the figures in the docs do not use.
+`python -m scripts.fit_confidence` fits the weights, on the tuning tasks of docs/figures/states.md.
 """
 
 from dataclasses import dataclass
