@@ -7,7 +7,7 @@ import numpy as np
 from eigenphrase.arrays import Indices, Mask, Rows, Vector
 
 # Chosen with `python -m benchmarks.sharpening --tuning`.
-_STAND_INS, _PHRASE_WEIGHT, _SLOPE = 16, 0.5, 4
+_STAND_INS, _PHRASE_WEIGHT, _SLOPE = 16, 3, 4
 
 
 def stand_in_examples(
