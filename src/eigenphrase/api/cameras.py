@@ -11,8 +11,10 @@ from pathlib import Path
 from typing import Self
 
 from msgspec.structs import asdict
+from PIL import Image
 
 from eigenphrase.encoders.loading import ModelLike, load_encoder
+from eigenphrase.encoders.pipeline import encode_frames
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError
 from eigenphrase.files import StrPath
@@ -111,6 +113,11 @@ def open_cameras(
     if doubtful:
         for camera in cameras:
             check_outside(doubtful, camera.source)
+
+    learnt = [zone for zone in judged if isinstance(zone.judge, LearntJudge)]
+    if 0 < len(learnt) < sum(map(len, zones)):
+        # A learnt zone's graph serves the other zones too, provided that it is the first to be loaded.
+        list(encode_frames([Image.linear_gradient("L").convert("RGB")], learnt[0].encoder))
 
     def kept(zone: _Zone) -> DoubtfulFrames | None:
         if not (doubtful and zone.judge):

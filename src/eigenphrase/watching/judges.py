@@ -84,8 +84,8 @@ class NamesJudge:
                 f"{encoder.backbone.name} sees images only and knows no names: learn from examples"
             )
         self.states = tuple(names)
-        self.has_been_sure = False
-        """Once the names have told a picture of this view surely, a narrow lead is followed too."""
+        self.suit_the_view = False
+        """Whether the names have been sure of a picture, or fitted one well. Then a narrow lead counts."""
         self._embed_texts = functools.partial(text_vectors, encoder=encoder)
         self.presence = _presence([words(name) for name in names])
         """Where one of two names says that a thing is there: that name's place, and the thing's subjects."""
@@ -96,10 +96,8 @@ class NamesJudge:
     def __call__(self, observation: Observation) -> tuple[Vector, bool]:
         scores = self.scores(observation.vector)
         second, best = np.sort(self.calibrated(observation.vector))[-2:]
-        self.has_been_sure |= bool(best >= SURE)
-        is_clear = bool(
-            self.presence or self.has_been_sure or best >= _LEAST_ODDS * second or scores.max() >= -_APT
-        )
+        self.suit_the_view |= bool(self.presence or best >= SURE or scores.max() >= -_APT)
+        is_clear = self.suit_the_view or best >= _LEAST_ODDS * second
         return softmax(_SHARPNESS * scores), is_clear and not observation.covered
 
     def scores(self, vector: Vector) -> Vector:

@@ -102,7 +102,7 @@ class ZoneWatcher:
         )
 
     def _confidence_by_names(self, change: Change, judge: NamesJudge) -> float:
-        if not (judge.has_been_sure or change.after.covered or self._has_warned):
+        if not (judge.suit_the_view or change.after.covered or self._has_warned):
             self._has_warned = True
             names = " and ".join(self.states)
             log.warning("names alone hardly tell %s apart here: learn them from examples", names)

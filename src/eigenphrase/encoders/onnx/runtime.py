@@ -93,6 +93,8 @@ class OnnxEncoder:
 
     def _session(self, tower: Tower) -> Any:
         with self._loading:
+            if tower == "image" and "detail" in self._sessions:
+                tower = "detail"  # which gives the same embedding, and saves a second copy of the weights
             if tower not in self._sessions:
                 build = functools.partial(self._build, tower, self.precision)
                 self._sessions[tower] = _start(cached_bytes(self._file(f"{tower}.{self.precision}"), build))
