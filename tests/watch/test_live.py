@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import logging
 import signal
@@ -15,6 +16,7 @@ import pytest
 from eigenphrase import InputError, watch
 from eigenphrase.media import connection, stream
 from eigenphrase.media.addresses import find_address, without_secrets
+from eigenphrase.media.frames import Frame
 from eigenphrase.watching.sources import open_footage
 from tests.watch.cameras import PASSWORD, Camera
 from tests.watch.clips import door, story
@@ -281,3 +283,18 @@ def test_a_certificate_must_be_trusted_and_for_that_host(certificates, learned, 
     assert state(right) == "closed"
     right.switch_off()
     other.switch_off()
+
+
+def test_an_old_frame_that_a_hung_camera_leaves_behind_does_not_put_off_offline(camera, monkeypatch):
+    arrivals = iter([(100.0, 0.0), (100.2, 0.2), (109.0, 0.4), (109.2, 0.6), (109.4, 0.8)])
+    deadlines = []
+
+    def arrive(deadline):
+        deadlines.append(deadline)
+        arrival, seconds = next(arrivals)
+        return arrival, Frame(len(deadlines), seconds, None)
+
+    with closing(open_footage(camera.url())) as footage:
+        monkeypatch.setattr(footage, "_next", arrive)
+        list(itertools.islice(footage.frames(), 5))
+    assert deadlines[1:] == pytest.approx([112, 112.2, 112.9, 121.2])

@@ -30,6 +30,7 @@ MOST_LAG = 2.0
 SNAPSHOT_PAUSE = 1.0
 """Seconds between requests to a snapshot address."""
 _LONGEST_KEY_FRAME_WAIT = 60.0
+_LATE = 0.5
 _MOST_WAITING = 16
 _FIRST_PAUSE, _LONGEST_PAUSE = 0.25, 5.0
 # FFmpeg stamps these at 25 frames a second, whatever the camera sends.
@@ -87,9 +88,12 @@ class Stream(Footage):
         # The deadline is kept here because the reader may be stuck in FFmpeg.
         while (latest := self._next(deadline)) or not self._stop.is_set():
             if latest:
-                arrival, frame = latest
-                number, seconds = frame.number + 1, frame.time
-                deadline = arrival + self._offline_after + every
+                frame = latest[1]
+                # When a hung connection ends, FFmpeg gives up the frame that it still held. Its timestamp
+                # shows it to be old, and so no sign of life.
+                due = arrival + frame.time - seconds + _LATE if number else math.inf
+                arrival, number, seconds = latest[0], frame.number + 1, frame.time
+                deadline = min(arrival, due) + self._offline_after + every
                 yield frame
             else:
                 deadline = time.monotonic() + 1
@@ -198,11 +202,11 @@ class Stream(Footage):
         while not is_over():
             try:
                 for packet in container.demux():
+                    if is_over():
+                        break
                     if packet.stream.index == stream.index:
                         yield packet
                         heard = time.monotonic()
-                    if is_over():
-                        break
                 return
             except av.BlockingIOError:  # EAGAIN: AVFoundation says so whenever the next frame is not ready
                 time.sleep(0.005)
