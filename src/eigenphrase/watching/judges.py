@@ -23,7 +23,7 @@ _MOST_NAMES = 200
 _SAME_VIEW = 0.95
 """The cosine to an example at which a dark picture is that example's state, and no covered lens."""
 
-CALIBRATION = (3.47, 3.4)
+CALIBRATION = (3.59, 3.52)
 """The log of the sharpness that makes names' scores into honest probabilities is the first number, plus the
 second times the log of the distance between the two leading names. `benchmarks.watch_names` fits them."""
 _MOST_SHARPNESS = 4.0
