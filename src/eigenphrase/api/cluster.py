@@ -22,6 +22,8 @@ from eigenphrase.vocabulary.vectors import text_vectors
 
 MOST_CLUSTERS = 1000
 MOST_LEVELS = 10
+# In a smaller group each end of an axis is two or three photos, which some phrase will always fit.
+_FEWEST_FOR_AXES = 16
 
 
 def cluster(
@@ -46,8 +48,10 @@ def cluster(
     root = grow_tree(cells, find_theme(cells.photos, embed_texts), embed_texts, clusters, depth)
 
     def axes_of(group: Group) -> tuple[Axis, ...]:
-        members = embeddings.take(np.sort(sample[cells.rows(group.cells)]))
-        with suppress(InputError):  # too few photos, or too alike, to vary
+        if len(rows := sample[cells.rows(group.cells)]) < _FEWEST_FOR_AXES:
+            return ()
+        members = embeddings.take(np.sort(rows))
+        with suppress(InputError):  # too alike to vary
             return describe_embeddings(members, encoder, k, theme=group.theme, unnamed=False).axes
         return ()
 

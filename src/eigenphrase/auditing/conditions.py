@@ -45,7 +45,7 @@ def list_conditions(
     """Those worth trying, given the (n, m) `evidence` for `phrases` and the (n, q) `quality_scores`."""
     found = []
     for column, phrase in enumerate(phrases):
-        if phrase.rival_only or (qualities is not None and is_guess(phrase)):
+        if qualities is not None and is_guess(phrase):
             continue
         depth = len(ancestors(phrase.term)) * (phrase.subject is not None)
         limits = [limit for limit in _LOG_ODDS if (evidence[:, column] >= limit).sum() >= _FEWEST]

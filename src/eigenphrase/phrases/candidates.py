@@ -13,10 +13,11 @@ from typing import Self
 import numpy as np
 
 from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix, Vector, unit
-from eigenphrase.phrases.names import cosine_unit, name_vectors, shares_of_kinds
+from eigenphrase.phrases.names import cosine_unit, name_vectors, shares_of_kinds, term_at
 from eigenphrase.phrases.theme import Theme
 from eigenphrase.vocabulary.terms import (
     ANYTHING,
+    Attribute,
     Section,
     ancestors,
     sections,
@@ -41,7 +42,6 @@ class Candidate:
     opposite: str | None = None
     subject: int | None = None
     """Its column in `name_scores`, if it is a subject."""
-    rival_only: bool = False
     rare: bool = False
     general: bool = False
     """Whether its section is for any picture."""
@@ -101,25 +101,17 @@ def find_candidates(
     as_subject = embed_texts([subject_text(context)])[0]
 
     suited = _suited_sections(named, theme)
-    attributes = [
-        Candidate(
-            a.term, section.name, a.opposite, None, a.rival_only, a.rare, _is_general(section), suited=share
-        )
-        for section, share in suited
-        for a in section.attributes
-    ]
+    attributes = [(section, one, share) for section, share in suited for one in section.attributes]
     answers = np.concatenate([_section_directions(section, embed_texts) for section, _ in suited])
     section_of = np.repeat(np.arange(len(suited)), [len(section.attributes) for section, _ in suited])
-    terms = list(subjects())
 
-    def noun(row: int) -> Candidate:
-        return Candidate(
-            terms[row], subject=row, foreign=theme.term in subjects() and context not in ancestors(terms[row])
-        )
+    def noun(column: int) -> Candidate:
+        foreign = theme.term in subjects() and context not in ancestors(term_at(column))
+        return Candidate(term_at(column), subject=column, foreign=foreign)
 
     def candidates(noun_rows: list[int], answer_rows: list[int]) -> Candidates:
         return Candidates(
-            (*(noun(row) for row in noun_rows), *(attributes[row] for row in answer_rows)),
+            (*(noun(row) for row in noun_rows), *(_as_candidate(*attributes[row]) for row in answer_rows)),
             np.concatenate([names[noun_rows] - as_subject, answers[answer_rows]]),
             np.concatenate([names[noun_rows], unit(as_subject + answers[answer_rows])]),
             np.array([-1] * len(noun_rows) + answer_rows, np.intp),
@@ -135,24 +127,40 @@ def find_candidates(
         possible = np.flatnonzero((named >= _POSSIBLE_NAME).sum(axis=0) >= needed).tolist()
         leading = np.flatnonzero(_near_best(photos @ answers.T / unit_of, section_of).sum(axis=0) >= needed)
         found = candidates(
-            [row for row in possible if terms[row] not in too_general],
-            [row for row in leading.tolist() if not attributes[row].rival_only],
+            [row for row in possible if term_at(row) not in too_general],
+            [row for row in leading.tolist() if not attributes[row][1].rival_only],
         )
-    return _with_words(found, words, attributes, context, embed_texts) if words else found
+    return (
+        _with_words(found, words, [_as_candidate(*one) for one in attributes], context, embed_texts)
+        if words
+        else found
+    )
+
+
+def _as_candidate(section: Section, attribute: Attribute, share: float) -> Candidate:
+    return Candidate(
+        attribute.term,
+        section.name,
+        attribute.opposite,
+        rare=attribute.rare,
+        general=_is_general(section),
+        suited=share,
+    )
 
 
 def _suited_sections(named: Matrix, theme: Theme) -> list[tuple[Section, float]]:
     """The sections for the theme or for a good part of the photos, with the share that each suits."""
-    share = dict(zip(subjects(), named.mean(axis=0).tolist(), strict=True))
-    share |= {kind: min(sum(share[term] for term in roots), 1) for kind, roots in _roots().items()}
+    shares = named.mean(axis=0)
+    share = {kind: min(float(shares[roots].sum()), 1) for kind, roots in _roots().items()}
+    share = {term_at(column): float(shares[column]) for column in np.flatnonzero(shares > 0.001)} | share
     share |= dict.fromkeys(ancestors(theme.name), 1.0)
     if theme.term in subjects():
         share[subjects()[theme.term].kind] = 1.0
-    suited = [(section, max(share.get(target, 0) for target in section.applies_to)) for section in sections()]
+    labels = {"any", *(label for label, part in share.items() if part >= _SUITED)}
     suited = [
-        (one, 1.0 if _is_general(one) else share)
-        for one, share in suited
-        if share >= _SUITED or "any" in one.applies_to
+        (one, 1.0 if _is_general(one) else max(share.get(target, 0) for target in one.applies_to))
+        for one in sections()
+        if not labels.isdisjoint(one.applies_to)
     ]
     # A bare colour is never said of people, and in a set that has some it might be.
     has_people = share["person"] + share["activity"] >= _SUITED
@@ -167,12 +175,12 @@ def _has_bare_colour(section: Section) -> bool:
 
 
 @functools.cache
-def _roots() -> dict[str, list[str]]:
-    """For each kind, the subjects at the top of its outline."""
-    roots: dict[str, list[str]] = {}
-    for term, subject in subjects().items():
+def _roots() -> dict[str, list[int]]:
+    """For each kind, the columns of the subjects at the top of its outline."""
+    roots: dict[str, list[int]] = {}
+    for column, subject in enumerate(subjects().values()):
         if subject.parent is None:
-            roots.setdefault(subject.kind, []).append(term)
+            roots.setdefault(subject.kind, []).append(column)
     return roots
 
 
@@ -221,7 +229,7 @@ def _with_words(
             known[word] = Candidate(word, subject=column), name - found.theme, name, -1
         elif (row := rows.get(word)) is not None:
             answer = found.answers[row]
-            known[word] = replace(attributes[row], rival_only=False), answer, unit(found.theme + answer), row
+            known[word] = attributes[row], answer, unit(found.theme + answer), row
     if new := [word for word in words if word not in known]:
         names = embed_texts([subject_text(_ARTICLE.sub("", word)) for word in new])
         answers = embed_texts([f"{context}, {word}" for word in new]) - embed_texts([context])

@@ -10,12 +10,12 @@ from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.separation import auc
 from eigenphrase.phrases.theme import UNNAMED, Theme
 from eigenphrase.phrases.truth import Hearing
-from eigenphrase.vocabulary.terms import ancestors, subjects
+from eigenphrase.vocabulary.terms import ancestors, subjects, with_article
 
 # A qualifier covers its group, and shows in a share of the siblings that is this much lower.
 _COVERED, _GAP, _LEAST_AUC = 0.75, 0.35, 0.8
 _OFTEN, _SMALL_GAP = 0.4, 0.2
-_RIVALS_READ = 600
+_RIVALS_READ = 200
 # A mixed group is named by a few subjects, each of which has this share of its photos.
 _LISTED, _LEAST_SHARE = 3, 0.15
 
@@ -97,6 +97,7 @@ def _qualify(label: Label, photos: Matrix, rivals: Matrix, theme: Theme, embed_t
         Hearing(pooled, candidates),
         {*ancestors(label.noun), *(one.term for one in label.qualifiers)},
     )
+    said |= {*map(with_article, said)}
     usable = np.flatnonzero(hearing.trusted * ~np.isin(candidates.terms, list(said))).tolist()
     here, shown = np.arange(len(pooled)) < len(photos), hearing.evidence(usable) > 0
     share = shown[here].mean(axis=0)

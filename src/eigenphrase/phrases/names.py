@@ -62,5 +62,20 @@ def kinds() -> sparse.csr_array:
 
 
 @functools.cache
+def broader() -> sparse.csr_array:
+    """(subjects, subjects): row i marks subject i and everything above it."""
+    return kinds().T.tocsr()
+
+
+def term_at(column: int) -> str:
+    return _terms()[column]
+
+
+@functools.cache
+def _terms() -> list[str]:
+    return list(subjects())
+
+
+@functools.cache
 def _name_texts() -> tuple[str, ...]:
     return tuple(subject_text(term) for term in subjects())

@@ -15,7 +15,7 @@ from eigenphrase.phrases.truth import Hearing
 from eigenphrase.vocabulary.terms import ancestors
 
 # Words say more than a measurement, which must explain so much more to be chosen over them.
-_WEIGHT_OF_MEASURED = 0.4
+_WEIGHT_OF_MEASURED = 0.25
 # Beyond the first few axes, a measurement must add this share of the variance, over what chance gives.
 _ALWAYS, _WORTH_MEASURING = 3, 0.005
 # To make up those first few, a measurement with this much of a plain difference will do.
@@ -67,7 +67,9 @@ def principal_phrases(
     names = [name for name in plain if MEASURED[name].high not in (*exclude, *fixed)]
     measured = measured_scores(measurements, names, len(photos))
     scores = np.hstack([pool.scores, np.where(np.isnan(measured), np.nanmean(measured, axis=0), measured)])
-    weights = np.append(trusted[columns] ** 2, [_WEIGHT_OF_MEASURED * (plain[name] >= 1) for name in names])
+    weights = np.append(
+        trusted[columns] ** 2 * pool.breadth(), [_WEIGHT_OF_MEASURED * (plain[name] >= 1) for name in names]
+    )
 
     terms, kept = [*pool.terms, *names], list(range(len(fixed)))
     while True:
@@ -135,6 +137,11 @@ class _Pool:
         )
         standard = (scores - scores.mean(axis=0)) / np.maximum(scores.std(axis=0), 1e-9)
         self._correlation, self._shares = standard.T @ standard / len(scores), (evidence > 0).mean(axis=0)
+
+    def breadth(self) -> Vector:
+        """From about a half to 1: a phrase that divides the set says more than one that marks a handful."""
+        breadth: Vector = (np.minimum(self._shares, 1 - self._shares) / _DIVIDING).clip(0.1, 1) ** 0.3
+        return breadth
 
     def includes(self, broad: int, narrow: int) -> bool:
         are_subjects = self.phrases[broad].subject is not None and self.phrases[narrow].subject is not None

@@ -11,7 +11,7 @@ import numpy as np
 
 from eigenphrase.arrays import Indices, Matrix, Vector, unit
 from eigenphrase.phrases.candidates import Candidate, Candidates
-from eigenphrase.phrases.names import SHARPNESS, cosine_unit, kinds, name_odds
+from eigenphrase.phrases.names import SHARPNESS, broader, cosine_unit, kinds, name_odds
 
 MARGINS = ("over theme", "over rivals", "over near rivals", "over best name", "over mean name")
 PHOTO_SIGNS = (*MARGINS, "standard score", "place between ends", "over gap", "over gap in rivals")
@@ -44,12 +44,12 @@ def margins(photos: Matrix, candidates: Candidates, names: Matrix) -> Matrix:
 
     is_noun = candidates.answer_of < 0
     columns = [phrase.subject for phrase in candidates.phrases if phrase.subject is not None]
-    below, above = kinds()[columns].toarray(), kinds()[:, columns].toarray().T
+    below, above = kinds()[columns].toarray(), broader()[columns].toarray()
     odds = name_odds(names)
     own, others = (np.log(odds @ mask.T) / SHARPNESS for mask in (below, 1 - np.maximum(below, above)))
     # A subject's near rivals are those above it: any cat is a fair "kitten", but a better "cat".
-    broader = np.log(odds @ (above > below).T.astype(odds.dtype) + _TINY) / SHARPNESS
-    over_rivals[:, is_noun], over_near_rivals[:, is_noun] = own - others, np.tanh(own - broader)
+    of_broader = np.log(odds @ (above > below).T.astype(odds.dtype) + _TINY) / SHARPNESS
+    over_rivals[:, is_noun], over_near_rivals[:, is_noun] = own - others, np.tanh(own - of_broader)
     as_name[:, is_noun] = best + own
 
     rivals = _rivals(candidates, candidates.answer_of[~is_noun])

@@ -1,6 +1,5 @@
 """The most specific subject that covers a set of photos."""
 
-import functools
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,8 +7,8 @@ import numpy as np
 from eigenphrase.arrays import EmbedTexts, Indices, Matrix, Rows, Vector, sigmoid
 from eigenphrase.phrases.copies import distinct_rows
 from eigenphrase.phrases.evidence import label_log_odds
-from eigenphrase.phrases.names import SHARPNESS, cosine_unit, kinds, name_odds, name_scores
-from eigenphrase.vocabulary.terms import ancestors, subjects
+from eigenphrase.phrases.names import SHARPNESS, cosine_unit, kinds, name_odds, name_scores, term_at
+from eigenphrase.vocabulary.terms import ancestors
 
 MIXED = "mixed"
 UNNAMED = "image"
@@ -91,12 +90,12 @@ class Naming:
         # Sketches of many things are each best named by their thing, but "sketch" comes high for all.
         shared = np.quantile(self.fits[np.ix_(rows, columns)], 0.2, axis=0)
         if shared.max() >= _FITS_ALL:
-            return Theme(_terms()[columns[shared.argmax()]])
+            return Theme(term_at(columns[shared.argmax()]))
         return Theme(None, main) if (main := self._main_subjects(rows)) else Theme(UNNAMED)
 
     def _covering(self, rows: Indices, columns: Indices) -> str | None:
         """The subject that covers the photos best, or its most specific kind that does about as well."""
-        coverage, terms = self.coverage(rows, columns), [_terms()[column] for column in columns]
+        coverage, terms = self.coverage(rows, columns), [term_at(column) for column in columns]
         if not len(terms) or coverage[best := coverage.argmax()] < _LEAST_COVERAGE:
             return None
         fits = self.fits[np.ix_(rows, columns)]
@@ -125,11 +124,6 @@ class Naming:
             counts -= named[members].sum(axis=0)
             named[members] = False
         return tuple(found.items())
-
-
-@functools.cache
-def _terms() -> list[str]:
-    return list(subjects())
 
 
 def find_theme(photos: Rows, embed_texts: EmbedTexts) -> Theme:
