@@ -11,6 +11,7 @@ from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.truth import Hearing
 
 _SAMPLE, _NEIGHBOURS = 1000, 5
+_ALL_WEIGHED, _MAY_MATCH = 2500, 0.15
 # Photos of one scene differ by about this cosine distance. No set counts as less varied.
 _ONE_SCENE = 0.02
 
@@ -25,7 +26,17 @@ def match_text(photos: Rows, text: str, embed_texts: EmbedTexts) -> Vector:
     if len(photos) > _SAMPLE:  # a rare thing that the sample missed would be taken to be absent
         scores = project(photos, candidates.directions + candidates.as_names)[:, 0]
         sample = photos[np.union1d(rows, np.argpartition(-scores, FULL_END)[:FULL_END])]
-    return sigmoid(Hearing(sample, candidates).evidence_of(photos)[:, 0])
+    hearing = Hearing(sample, candidates)
+    if len(photos) <= _ALL_WEIGHED:
+        return sigmoid(hearing.evidence_of(photos)[:, 0])
+    # Weighing a photo takes its cosine to every subject. Those far below any that may match are spared that.
+    known, of_sample = sigmoid(hearing.evidence()[:, 0]), hearing.signs.scores[:, 0]
+    least = of_sample[known >= min(_MAY_MATCH, known.max())].min() - of_sample.std() / 4
+    probabilities = np.full(len(photos), known.min())
+    rows = np.flatnonzero(project(photos, hearing.signs.yardstick.directions)[:, 0] >= least)
+    for part in np.array_split(rows, 1 + len(rows) // _ALL_WEIGHED):
+        probabilities[part] = sigmoid(hearing.evidence_of(photos[part])[:, 0])
+    return probabilities
 
 
 def match_examples(photos: Rows, examples: Matrix) -> Vector:

@@ -35,9 +35,9 @@ MEASURED = {
     "sharpness": Measured("sharper", "blurrier", 0.28),
     "texture": Measured("more fine detail", "smoother", 1.6, floor=0.004),
     "coarseness": Measured("broad light and dark areas", "finer, more even texture", 0.45),
-    "verticality": Measured("more vertical lines", "more horizontal lines", 0.45),
-    "slant": Measured("lines slanting like /", "lines slanting like \\", 0.45),
-    "directionality": Measured("more parallel lines", "lines in all directions", 0.4),
+    "verticality": Measured("more vertical lines", "more horizontal lines", 0.6),
+    "slant": Measured("lines slanting like /", "lines slanting like \\", 0.6),
+    "directionality": Measured("more parallel lines", "lines in all directions", 0.7),
 }
 
 

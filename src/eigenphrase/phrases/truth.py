@@ -10,7 +10,7 @@ from eigenphrase.phrases.candidates import Candidates
 from eigenphrase.phrases.evidence import axis_log_odds, photo_log_odds, within_range
 from eigenphrase.phrases.signs import margins, read_signs
 
-LEAST_TRUST = 0.65
+LEAST_TRUST = 0.7
 """The probability of being true below which a phrase is not given as an axis."""
 _PLAUSIBLE, _SAME_RANKING = 0.3, 0.93
 _CHUNK = 1024
