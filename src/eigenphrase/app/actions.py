@@ -21,7 +21,7 @@ class Tab(Protocol):
     """Explore or Teach."""
 
     def picture(self, number: int, size: int, region: str | None) -> bytes:
-        """A WebP file. The page names a photo by its number alone, so it cannot ask for any other file."""
+        """A JPEG file. The page names a photo by its number alone, so it cannot ask for any other file."""
 
 
 @dataclass(frozen=True)

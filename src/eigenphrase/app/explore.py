@@ -15,11 +15,11 @@ from eigenphrase.api.refine import best_matches, nearest_photos
 from eigenphrase.app.actions import Count, Download, Text, action, templates
 from eigenphrase.app.exports import photo_table
 from eigenphrase.app.library import Library, LibraryAlbum
+from eigenphrase.app.pictures import jpeg
 from eigenphrase.app.selections import SIGNS, Filter, Filters, Phrase, Selections
 from eigenphrase.arrays import Indices
 from eigenphrase.collection.columns import as_text
 from eigenphrase.errors import InputError
-from eigenphrase.media.decoding import thumbnail
 from eigenphrase.report import comparison_page
 from eigenphrase.report.radar import radar_svg
 from eigenphrase.results.audit import KINDS
@@ -45,7 +45,7 @@ class Explore:
     def picture(self, number: int, size: int, region: str | None) -> bytes:
         if not self._library.ready("photos"):
             raise LookupError(number)
-        return thumbnail(self._library.photos.source(number), size)
+        return jpeg(self._library.photos.source(number), size)
 
     @action("Finding the photos")
     def select(self, filters: Filters = ()) -> dict[str, Any]:

@@ -140,7 +140,7 @@ class Server(uvicorn.Server):
                 size = _SIZES[query.get("size", "small")]
                 file = tab.picture(request.path_params["number"], size, query.get("region"))
                 return Response(
-                    file, headers={"cache-control": "private, max-age=3600"}, media_type="image/webp"
+                    file, headers={"cache-control": "private, max-age=3600"}, media_type="image/jpeg"
                 )
         except InputError:  # the photo has gone, or is damaged
             return Response(_NO_PICTURE, media_type="image/svg+xml")

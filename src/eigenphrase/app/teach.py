@@ -16,12 +16,13 @@ from eigenphrase.app.actions import Count, Text, action, templates
 from eigenphrase.app.jobs import Memo
 from eigenphrase.app.lessons import Lessons, TaughtZone
 from eigenphrase.app.notes import Notes
+from eigenphrase.app.pictures import jpeg
 from eigenphrase.app.project import Project
 from eigenphrase.app.reels import CameraReel, Reel
 from eigenphrase.encoders.loading import ModelLike
 from eigenphrase.errors import InputError, UnreadablePhoto
 from eigenphrase.media.clock import parse_seconds
-from eigenphrase.media.decoding import decode, thumbnail
+from eigenphrase.media.decoding import decode
 from eigenphrase.media.frames import Frame
 from eigenphrase.media.region import Region
 from eigenphrase.report.album import Photo
@@ -43,7 +44,7 @@ class Teach:
 
     def picture(self, number: int, size: int, region: str | None) -> bytes:
         path = str(self._frames()[number].path)
-        return thumbnail(self._region(Region.parse(region)).crop(decode(path)) if region else path, size)
+        return jpeg(self._region(Region.parse(region)).crop(decode(path)) if region else path, size)
 
     @action("Reading the frames")
     def open(self, zone: str | None = None) -> dict[str, Any]:
