@@ -72,6 +72,15 @@ def test_marks_move_a_phrase_off_what_it_was_confused_with():
     assert shown[kinds == 2].mean() > 0.9 and shown[kinds == 1].mean() < 0.5 and not shown[kinds == 0].any()
 
 
+def test_one_odd_mistake_at_the_top_does_not_empty_a_phrase():
+    random = np.random.default_rng(0)
+    vectors = unit(random.normal(size=(200, 48))).astype(np.float32)
+    photos = eigenphrase.Embeddings([f"{row}.png" for row in range(200)], vectors, Eyes.backbone, 200)
+    scores = vectors[:, 0]
+    _, shown = sharpen(photos, scores, scores > 0, {int(scores.argmax()): False}, Eyes())
+    assert not shown[scores.argmax()] and shown.sum() == pytest.approx((scores > 0).sum(), abs=10)
+
+
 def test_phrases_are_added_dropped_and_named_and_the_edits_outlive_the_server(serve, houses, monkeypatch):
     monkeypatch.setattr("eigenphrase.app.selections.PHRASES", 1)  # which leaves axes unnamed
     app = serve(houses)

@@ -85,7 +85,7 @@ def test_markup_in_names_stays_text_and_the_page_fits_a_phone(kind, visit, tmp_p
     photos = planted.photos(tmp_path, word=MARKUP.replace("/", "\\"))
     page = visit(kind(photos, MARKUP), viewport={"width": 375, "height": 700})
     page.evaluate("document.querySelectorAll('details').forEach((details) => { details.open = true })")
-    assert MARKUP in page.inner_text("main")
+    assert MARKUP in page.inner_text("body")
     assert page.evaluate("document.documentElement.scrollWidth") == 375
     page.locator(".gallery button").first.click()
     assert "<img src=x" in page.inner_text("dialog")

@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Rows, Vector
+from eigenphrase.arrays import Indices, Mask, Rows, Vector, sigmoid
 
 # Chosen with `python -m benchmarks.sharpening --tuning`.
 _STAND_INS, _PHRASE_WEIGHT, _SLOPE = 16, 3, 4
+_LAPSE, _USUAL_SHIFT = 0.1, 0.5
 
 
 def stand_in_examples(
@@ -41,7 +42,8 @@ def blend(scores: Vector, shown: Mask, log_odds: Vector, marks: Mapping[int, boo
     """Standardised scores from the phrase's and the learner's, and the photos that now show the phrase.
 
     The learner saw both sides equally often, so its own threshold would overcount a rare phrase. The cut is
-    the likeliest under a logistic model of the marks, with a normal prior around the share shown before.
+    the likeliest under a logistic model of the marks, with a normal prior around the share shown before. The
+    model allows for odd photos, so one mistake at the very top does not drag the cut up there.
     """
     from scipy.stats import norm, rankdata
 
@@ -52,7 +54,8 @@ def blend(scores: Vector, shown: Mask, log_odds: Vector, marks: Mapping[int, boo
     shifts = np.linspace(-3, 3, 241)
     cuts = np.quantile(blended, 1 - shown.mean()) + shifts
     margins = np.where(labels, 1, -1) * (blended[rows] - cuts[:, None])
-    now_shown = blended > cuts[(np.logaddexp(0, -_SLOPE * margins).sum(axis=1) + shifts**2 / 2).argmin()]
+    surprise = -np.log(_LAPSE + (1 - 2 * _LAPSE) * sigmoid(_SLOPE * margins)).sum(axis=1)
+    now_shown = blended > cuts[(surprise + (shifts / _USUAL_SHIFT) ** 2 / 2).argmin()]
     now_shown[rows] = labels
     return blended, now_shown
 
