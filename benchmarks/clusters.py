@@ -2,8 +2,8 @@
 
     python -m benchmarks.clusters DATA [--sheets FOLDER]
 
-label_verdicts.csv says whether a node's label is true (model-labelled). --sheets draws the nodes that have no
-verdict: photos spread evenly through each.
+label_verdicts.csv says whether a top group's label is true (model-labelled). --sheets draws the groups that have
+no verdict: photos spread evenly through each.
 """
 
 import argparse
@@ -49,7 +49,7 @@ def spread_through(node: Cluster) -> list[str]:
 
 def truth(data: Path, name: str, sheets: Path | None) -> tuple[object, ...]:
     """A label's verdict must be on photos of which three quarters are still in its node."""
-    tree, verdicts = eigenphrase.cluster(data / name), read_verdicts(LabelVerdict)
+    tree, verdicts = eigenphrase.cluster(data / name, depth=1), read_verdicts(LabelVerdict)
     nodes, found = [node for node in tree.walk() if node.label not in SAYS_NOTHING], []
     for node in nodes:
         members = {photo_id(path, data / name) for path in node.paths}
@@ -75,10 +75,7 @@ def main() -> None:
     print_table(("Photos", "--clusters", "Groups", "Adjusted Rand index", "Labels"), recoveries(sets))
     print_table(
         ("Set", "True labels", "False", "Not judged", "Just other"),
-        (
-            truth(arguments.data, name, arguments.sheets)
-            for name in ["sets/coco", *held_out_sets(arguments.data)]
-        ),
+        (truth(arguments.data, name, arguments.sheets) for name in held_out_sets(arguments.data)),
     )
 
 

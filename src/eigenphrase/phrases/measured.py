@@ -22,6 +22,7 @@ class Measured:
         return values if self.floor is None else np.log(values + self.floor)
 
 
+# Not sharpness or noise: among unlike photos, grain measures as sharp and foliage as noisy.
 MEASURED = {
     "size": Measured("higher resolution", "lower resolution", 1.7, floor=0),
     "aspect": Measured("wider in shape", "taller in shape", 1.3, floor=0),
@@ -32,7 +33,6 @@ MEASURED = {
     "saturation": Measured("more colourful", "greyer", 0.08),
     "warmth": Measured("warmer colours", "cooler colours", 0.1),
     "tint": Measured("greener", "less green", 0.08),
-    "sharpness": Measured("sharper", "blurrier", 0.28),
     "texture": Measured("more fine detail", "smoother", 1.6, floor=0.004),
     "coarseness": Measured("broad light and dark areas", "finer, more even texture", 0.45),
     "verticality": Measured("more vertical lines", "more horizontal lines", 0.6),

@@ -17,10 +17,12 @@ UNNAMED = "image"
 _LEAST_COVERAGE = 0.65
 _NEARLY_ALL, _AS_GOOD = 0.9, 0.85
 _RULED_OUT, _FEW = 0.05, 0.2
-# Photos whose names differ less than this, in cosine units, are of one thing that the vocabulary lacks.
+# Photos whose names differ less than this, in cosine units, are all of one thing.
 _VARIED = 0.42
 # In cosine units above the mean subject: about the best one in two hundred.
 _FITS_ALL = 2.6
+# If the photos are all alike, some look-alike comes high for all of them too, so the name must fit better.
+_FITS_ALL_ALIKE = 4.0
 _PHOTOS_READ = 1000
 _PROPOSED = 12
 _MAIN_SUBJECT, _MOST_SUBJECTS = 0.05, 8
@@ -85,13 +87,12 @@ class Naming:
         columns = self.proposals(rows)
         if term := self._covering(rows, columns):
             return Theme(term)
-        if self.fits[rows].std(axis=0).mean() < _VARIED:
-            return Theme(UNNAMED)
+        is_varied = self.fits[rows].std(axis=0).mean() >= _VARIED
         # Sketches of many things are each best named by their thing, but "sketch" comes high for all.
         shared = np.quantile(self.fits[np.ix_(rows, columns)], 0.2, axis=0)
-        if shared.max() >= _FITS_ALL:
+        if shared.max() >= (_FITS_ALL if is_varied else _FITS_ALL_ALIKE):
             return Theme(term_at(columns[shared.argmax()]))
-        return Theme(None, main) if (main := self._main_subjects(rows)) else Theme(UNNAMED)
+        return Theme(None, main) if is_varied and (main := self._main_subjects(rows)) else Theme(UNNAMED)
 
     def _covering(self, rows: Indices, columns: Indices) -> str | None:
         """The subject that covers the photos best, or its most specific kind that does about as well."""
