@@ -2,8 +2,8 @@
 
     python -m benchmarks.clusters DATA [--sheets FOLDER]
 
-label_verdicts.csv says whether a top group's label is true (model-labelled). --sheets draws the groups that have
-no verdict: photos spread evenly through each.
+label_verdicts.csv says whether a top group's label is true (model-labelled). --sheets draws the groups
+that have no verdict: photos spread evenly through each.
 """
 
 import argparse
@@ -21,7 +21,7 @@ from eigenphrase import Embeddings
 from eigenphrase.results.clustering import Cluster
 
 THEMED = ("cars", "faces", "churches", "kitchens", "clothing", "food", "horses", "streets")
-SAYS_NOTHING = ("other", "miscellaneous")
+SAYS_NOTHING = ("other", "miscellaneous", "image")
 SHOWN = 8
 
 
