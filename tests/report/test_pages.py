@@ -16,6 +16,7 @@ from eigenphrase.arrays import unit
 from eigenphrase.errors import InputError
 from eigenphrase.media.region import Region
 from eigenphrase.report import album
+from eigenphrase.report.states_text import states_text
 from eigenphrase.report.templating import short_names
 from eigenphrase.results.base import Result
 from eigenphrase.watching.events import Event
@@ -105,7 +106,9 @@ def test_a_group_that_is_cut_short_keeps_its_least_typical_photos(tmp_path, html
 
 
 def test_one_mistake_in_hundreds_has_a_picture_and_is_not_rounded_to_100_percent(tmp_path, html):
-    text = html(planted.states(planted.listed([f"{row}.png" for row in range(900)], tmp_path)))
+    learned = planted.states(planted.listed([f"{row}.png" for row in range(900)], tmp_path))
+    text = html(learned)
+    assert "accuracy: 99%" in states_text(learned)
     assert "99% right on examples held out" in text
     assert names(section(text, "confusions")) == ["0.png"]
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from eigenphrase.report.terminal import bar, counted, percent, printable
+from eigenphrase.report.terminal import bar, counted, percent, printable, rate
 from eigenphrase.states.model import StateModel
 
 if TYPE_CHECKING:
@@ -71,13 +71,13 @@ def _states_lines(learned: StateModel) -> Iterator[str]:
         return
     width, digits = max(map(len, learned.states)), len(str(max(learned.counts.values())))
     for (state, count), recall in zip(learned.counts.items(), learned.recalls.values(), strict=True):
-        right = "" if recall is None else f"  {bar(recall)} {recall:4.0%}"
+        right = "" if recall is None else f"  {bar(recall)} {rate(recall):>4}"
         yield f"  {state:{width}}  {count:{digits}}{right}"
     yield ""
     if learned.accuracy is None:
         yield "Accuracy cannot be measured with one distinct example a state."
     else:
-        yield f"Cross-validated accuracy: {learned.accuracy:.0%}"
+        yield f"Cross-validated accuracy: {rate(learned.accuracy)}"
     confusions = [f"{one.state} taken for {one.taken_for} ({one.count})" for one in learned.confusions]
     suspects = [
         f"{one.path}: labelled {one.state}, looks {one.looks_like} ({percent(one.confidence)})"
