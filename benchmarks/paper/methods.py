@@ -5,14 +5,14 @@ import hashlib
 import json
 from collections import Counter
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 import eigenphrase
 from eigenphrase.api.paper import PaperOptions, decode_set, read_phrases, representations
 from eigenphrase.arrays import Matrix, unit
-from eigenphrase.encoders.captioners import SmolVlm, load_captioner
+from eigenphrase.encoders.captioners import NAMES, SmolVlm, load_captioner
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.files import cached_bytes
@@ -20,7 +20,7 @@ from eigenphrase.phrases.content_words import is_content_word
 from eigenphrase.phrases.decoder import Words
 
 K = 7
-DEFAULT, PAPER, FREQUENT = "default", "paper", "frequent words"
+DEFAULT, PAPER, FREQUENT = "default", f"paper, {PaperOptions.captioner}", "frequent words"
 # Raise this whenever a change to a baseline changes its phrases.
 _VERSION = 1
 _CAPTION_TOKENS = 16
@@ -68,8 +68,11 @@ class Tally:
 
 
 def default(photos: Embeddings, options: PaperOptions) -> Found:
+    """Its phrases alone: the other methods have no measured axes."""
     description = eigenphrase.describe(photos, k=K)
-    return Found(description.theme, description.phrases, description.scale.directions, Counter())
+    worded = [place for place, axis in enumerate(description.axes) if axis.kind == "phrase"]
+    phrases = [description.phrases[place] for place in worded]
+    return Found(description.theme, phrases, description.scale.directions[worded], Counter())
 
 
 def paper(photos: Embeddings, options: PaperOptions) -> Found:
@@ -77,6 +80,10 @@ def paper(photos: Embeddings, options: PaperOptions) -> Found:
     average, phrases = decode_set(photos, tally, tally.read, K, options)
     directions = np.stack([phrase.vector for phrase in phrases]) - tally.read([average])
     return Found(" ".join(average), [phrase.name for phrase in phrases], directions, tally.work)
+
+
+def paper_with(head: str, photos: Embeddings, options: PaperOptions) -> Found:
+    return paper(photos, replace(options, captioner=head))
 
 
 def frequent_words(photos: Embeddings, options: PaperOptions) -> Found:
@@ -154,7 +161,7 @@ def _baseline(
 
 METHODS: dict[str, Callable[[Embeddings, PaperOptions], Found]] = {
     DEFAULT: default,
-    PAPER: paper,
+    **{f"paper, {head}": functools.partial(paper_with, head) for head in NAMES},
     FREQUENT: frequent_words,
     "MAGIC + PCA": functools.partial(put_into_words, "magic", principal_components),
     "MAGIC + k-means": functools.partial(put_into_words, "magic", centroids),

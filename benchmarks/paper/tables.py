@@ -12,7 +12,7 @@ import numpy as np
 
 from benchmarks.measuring import print_table
 from benchmarks.paper.methods import Found, K, Tally, paper, principal_components
-from benchmarks.sheets import contact_sheet
+from benchmarks.verdicts import ends_sheet
 from eigenphrase.api.paper import PaperOptions, read_phrases, start_head
 from eigenphrase.arrays import Matrix
 from eigenphrase.encoders.embeddings import Embeddings
@@ -27,19 +27,14 @@ Results = Mapping[str, Mapping[str, Found]]
 """By method, then by set."""
 
 SWEEP = (0, 1, 2, 5, 10, 20, 50, 1000)
-_HERE = Path(__file__).parent
 _PHOTOS_JUDGED = 8
 
 
 def read_verdicts() -> dict[tuple[str, str, str], bool]:
     """Whether a phrase is true, by method, set and phrase: a phrase's photos depend on how it is scored."""
-    verdicts = {}
-    for path in (_HERE / "true_phrases.csv", _HERE.parent / "true_phrases.csv"):
-        if path.is_file():
-            lines = (line for line in path.read_text("utf-8").splitlines() if not line.startswith("#"))
-            for row in csv.DictReader(lines):
-                verdicts[row.get("method", "default"), row["set"], row["phrase"]] = row["verdict"] == "true"
-    return verdicts
+    with Path(__file__).with_name("true_phrases.csv").open(encoding="utf-8") as file:
+        rows = list(csv.DictReader(file))
+    return {(row["method"], row["set"], row["phrase"]): row["verdict"] == "true" for row in rows}
 
 
 def true_share(verdicts: Sequence[bool | None]) -> str:
@@ -164,12 +159,11 @@ def write_sheets(sets: Sets, results: Results, folder: Path) -> None:
     folder.mkdir(parents=True, exist_ok=True)
     for method, by_set in results.items():
         for name, found in by_set.items():
-            highest = np.argsort(-found.scores(sets[name].vectors[:]), axis=0)[:_PHOTOS_JUDGED].T
-            rows = [
-                (p, [sets[name].source(row) for row in top])
-                for p, top in zip(found.phrases, highest, strict=True)
-            ]
-            contact_sheet(rows, folder / f"{name} {method}.png")
+            rows = []
+            for phrase, scores in zip(found.phrases, found.scores(sets[name].vectors[:]).T, strict=True):
+                ends = (np.argsort(sign * scores)[:_PHOTOS_JUDGED] for sign in (-1, 1))
+                rows.append((phrase, *([sets[name].source(row) for row in end] for end in ends)))
+            ends_sheet(rows, folder / f"{name} {method}.png")
 
 
 def _measures(sets: Sets, found: Mapping[str, Found], options: PaperOptions) -> Matrix:

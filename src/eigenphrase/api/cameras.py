@@ -36,7 +36,7 @@ from eigenphrase.watching.zones import ZoneWatcher
 
 HOLD = 1.5
 """Seconds: longer than a hand takes to pass, and shorter than a car does."""
-_HOLD_WITHOUT_TIMES = 1.0
+HOLD_WITHOUT_TIMES = 1.0
 _RECHECK = 5.0
 
 
@@ -148,7 +148,7 @@ def open_cameras(
         footages = list((pool.map if len(cameras) > 1 else map)(opened, cameras, zones))
     loops = []
     for footage, its_zones in zip(footages, zones, strict=True):
-        usual = HOLD if footage.timed else _HOLD_WITHOUT_TIMES
+        usual = HOLD if footage.timed else HOLD_WITHOUT_TIMES
         holds = [usual if zone.hold is None else zone.hold for zone in its_zones]
         sampler, watchers = Sampler(holds, every_frame), []
         for zone, hold in zip(its_zones, holds, strict=True):

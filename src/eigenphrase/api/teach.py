@@ -8,7 +8,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.api.cameras import _HOLD_WITHOUT_TIMES, HOLD
+from eigenphrase.api.cameras import HOLD, HOLD_WITHOUT_TIMES
 from eigenphrase.arrays import Indices, Matrix, Vector
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.features import embeddings_alone, encoder_of_kind, richest_kind
@@ -60,7 +60,7 @@ def rehearse(learned: States, frames: Sequence[Frame], timed: bool, hold: float 
     features = photos.vectors[:]
     verdicts, examples = learned.judge(features), learned.examples.vectors[:]
     confidence, best = verdicts.probabilities.max(axis=1), verdicts.probabilities.argmax(axis=1)
-    hold = (HOLD if timed else _HOLD_WITHOUT_TIMES) if hold is None else hold
+    hold = (HOLD if timed else HOLD_WITHOUT_TIMES) if hold is None else hold
     return Rehearsal(
         frames,
         [learned.outcomes[n] if known else UNKNOWN for n, known in zip(best, verdicts.familiar, strict=True)],
