@@ -16,6 +16,7 @@ import numpy as np
 from PIL import Image, ImageEnhance
 
 import eigenphrase
+from benchmarks.audit.data import without_photos
 from benchmarks.measuring import print_table
 from eigenphrase import Embeddings
 from eigenphrase.arrays import Mask
@@ -32,6 +33,7 @@ def embedded(data: Path, name: str) -> Embeddings:
 
 
 def compare_split(photos: Embeddings, in_a: Mask) -> Comparison:
+    photos = without_photos(photos)  # spares the search for shared photos its pixels
     return eigenphrase.compare(photos.take(np.flatnonzero(in_a)), photos.take(np.flatnonzero(~in_a)))
 
 

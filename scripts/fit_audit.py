@@ -37,7 +37,7 @@ def logistic(signs, truth, weights=None):
 
 
 def fit_copies(data, scratch):
-    by_embedding, by_both, truth, weights = [], [], [], []
+    by_embedding, by_both, truth, weights, repeating = [], [], [], [], []
     for name, paths, originals in planting.tuning_copies(data, scratch):
         photos = eigenphrase.embed(paths)
         rows = np.sort(np.unique(photos.vectors, axis=0, return_index=True)[1])
@@ -47,14 +47,17 @@ def fit_copies(data, scratch):
         first, second = originals[found.pairs.T]
         # The sets hold a few copies of their own, which must not be taught as different photos.
         agree = found.by_pixels[:, SIGNS.index("worst_part")] > np.arctanh(0.8)
-        natural = (first != second) & agree & (not name.startswith("inspection/"))
+        natural = (first != second) & agree & ~found.repeating & (not name.startswith("inspection/"))
         # Each planted photo weighs the same, although a long burst makes many pairs.
         weights.append(np.where(first == second, 2 / np.bincount(originals)[first].clip(min=2), ~natural))
+        repeating.append(found.repeating)
         by_embedding.append(found.by_embedding), by_both.append(found.by_both), truth.append(first == second)
-    truth, weights = np.concatenate(truth), np.concatenate(weights)
+    truth, weights, repeating = map(np.concatenate, (truth, weights, repeating))
     return {
-        "copy": logistic(np.vstack(by_both), truth, weights),
-        # With no pixels to check, a false pair is counted as three missed ones.
+        "copy": logistic(np.vstack(by_both), truth, weights * ~repeating),
+        # One false pair joins two whole groups of like patterns, so it is counted as three missed ones.
+        "copy of a pattern": logistic(np.vstack(by_both), truth, weights * repeating * np.where(truth, 1, 3)),
+        # The same where there are no pixels to check.
         "copy by embedding": logistic(np.vstack(by_embedding), truth, weights * np.where(truth, 1, 3)),
     }
 
@@ -65,6 +68,10 @@ def fit_faults(data, scratch):
     truth = np.concatenate([faults for _, faults in planted])
     # A photo with an earlier fault is never asked about a later one.
     asked = {fault: ~np.isin(truth, FAULTS[:place]) for place, fault in enumerate(FAULTS)}
+    # Black lines on white look the same however they are exposed. Teaching those would only blunt the model.
+    brightness = [planting.measured(photos)["brightness"] for photos, _ in planted]
+    unharmed = np.concatenate([values - np.median(values) < 0.1 for values in brightness])
+    asked["blown out"] &= ~(unharmed & (truth == "blown out"))
     return {
         fault: logistic(np.vstack([one[fault] for one in signs])[rows], truth[rows] == fault)
         for fault, rows in asked.items()

@@ -3,6 +3,7 @@
 import csv
 import functools
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -54,3 +55,7 @@ def table(data: Path, name: str) -> dict[str, np.ndarray]:
 
 def labels(data: Path, name: str) -> np.ndarray | None:
     return table(data, name).get(_LABEL_COLUMNS.get(name, "label"))
+
+
+def without_photos(photos):
+    return replace(photos, folder="gone", paths=[f"gone/{row}.jpg" for row in range(len(photos))])

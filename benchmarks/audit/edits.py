@@ -80,6 +80,24 @@ def retouched_icon(photo, draw):
     return icon(with_levels(photo, lambda values: values * draw.normal(1, 0.05, 3)), draw)
 
 
+def pattern(draw):
+    """Stripes, checks or dots in two colours, with a little of a photo's shading and grain."""
+    angle, period = draw.choice([0, 0, np.pi / 2, np.pi / 4]), draw.uniform(5, 16)
+    down, across = np.mgrid[:240, :240] + draw.uniform(0, 50, (2, 1, 1))
+    first, second = (
+        np.sin((down * np.cos(a) + across * np.sin(a)) / period) for a in (angle, angle + np.pi / 2)
+    )
+    wave = [first - draw.uniform(-0.3, 0.3), first * second, first + second - 1][draw.integers(3)]
+    colours = (
+        draw.uniform(0, 255, (2, 3)) if draw.random() < 0.5 else draw.normal([[25], [230]], 12) * np.ones(3)
+    )
+    grain = draw.choice([0, 0, 4]) * draw.normal(size=wave.shape) + draw.normal(0, 0.03) * down
+    levels = (
+        colours[0] + (4 * wave + 0.5).clip(0, 1)[..., None] * (colours[1] - colours[0]) + grain[..., None]
+    )
+    return Image.fromarray(levels.clip(0, 255).astype(np.uint8))
+
+
 COPIES = {
     "halved": lambda photo, draw: scaled(photo, 0.5),
     "JPEG 20": lambda photo, draw: recompressed(photo, 20),

@@ -10,7 +10,7 @@ from sklearn.metrics import average_precision_score
 
 import eigenphrase
 from benchmarks.audit import edits, peers, planting
-from benchmarks.audit.data import TEST, TEST_SETS, embedded, files, labels, table
+from benchmarks.audit.data import TEST, TEST_SETS, embedded, files, labels, table, without_photos
 from benchmarks.measuring import print_table
 from eigenphrase.api.dataset import PixelReader
 from eigenphrase.auditing.duplicates import find_copies
@@ -28,10 +28,6 @@ COPIES_OF_EACH_EDIT = 6
 
 def f1(listed, truth):
     return 2 * (listed & truth).sum() / max(listed.sum() + truth.sum(), 1)
-
-
-def without_photos(photos):
-    return replace(photos, folder="gone", paths=[f"gone/{row}.jpg" for row in range(len(photos))])
 
 
 def leaks(data, scratch):

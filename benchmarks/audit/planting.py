@@ -34,6 +34,9 @@ def with_faults(data: Path, scratch: Path, name: str, seed: int = 0) -> tuple[li
     for row, kind in zip(draw_for(name, seed).permutation(len(photos)), kinds, strict=False):
         stem = scratch / "faults" / name / f"{kind}-{seed}-{row}"
         photos[row], faults[row] = changed(photos[row], edits.FAULTS[kind], stem), kind
+        # A strip of plain background, or a pale photo blown out wholly, has become blank.
+        if np.asarray(decode(photos[row]).convert("L")).std() < 1:
+            faults[row] = "blank"
     return photos, faults
 
 
@@ -94,9 +97,27 @@ def drifted(data: Path, scratch: Path, name: str, kind: str, count: int) -> tupl
 
 def tuning_copies(data: Path, scratch: Path) -> Iterator[tuple[str, list[Path], np.ndarray]]:
     """Every set that the model of copies is fitted to, by name."""
+    textures = ("wide/road-cracks", "wide/aerial-landuse")
     # These three show one tile, coin or sprite many times, so their pairs are not different photos.
-    for name in sorted(set(TUNING) - {"wide/magnetic-tile", "wide/coins", "wide/pokemon-sprites"}):
+    for name in sorted(set(TUNING) - {"wide/magnetic-tile", "wide/coins", "wide/pokemon-sprites", *textures}):
         yield name, *with_copies(data, scratch, name, 3)
+    # Regular patterns are a part of many sets, and rarely the whole.
+    for name in textures:
+        photos, originals = with_copies(data, scratch, name, 3)
+        drawn = [
+            edits.save(edits.pattern(draw_for(name, n)), scratch / "patterns" / name / str(n))
+            for n in range(30)
+        ]
+        kinds = list(edits.COPIES)
+        copied = [
+            changed(photo, edits.COPIES[kind], photo.with_name(kind))
+            for photo, kind in zip(drawn, kinds, strict=False)
+        ]
+        yield (
+            name,
+            [*photos, *drawn, *copied],
+            np.concatenate([originals, len(photos) + np.r_[: len(drawn), : len(copied)]]),
+        )
     for name in ("sets/churches", "wide/birds", "wide/rubbish", "states/weather"):
         yield name, *with_bursts(data, scratch, name, [14, 10, *[2] * 6, *[1] * 8])
     yield (

@@ -1,16 +1,26 @@
 """The phrases of `explain`, of `audit`'s shortcuts and of `compare`, against planted causes."""
 
 import csv
+import functools
 from dataclasses import replace
 
 import numpy as np
 
 import eigenphrase
+from benchmarks import differences
 from benchmarks.audit import edits, planting
 from benchmarks.audit.data import draw_for, embedded
-from benchmarks.audit.findings import without_photos
-from benchmarks.differences import SPLITS, labelled
 from benchmarks.measuring import print_table
+from eigenphrase.auditing.conditions import list_conditions, margins
+from eigenphrase.auditing.outcomes import read_target
+from eigenphrase.auditing.shortcuts import find_shortcuts
+from eigenphrase.auditing.slices import explain_target
+from eigenphrase.encoders.loading import load_encoder
+from eigenphrase.phrases.candidates import find_candidates
+from eigenphrase.phrases.technical import quality_scores
+from eigenphrase.phrases.theme import find_theme
+from eigenphrase.phrases.truth import Hearing, plausible
+from eigenphrase.vocabulary.vectors import text_vectors
 
 DRIFTED_SETS, DRIFTED = ("sets/cars", "sets/food"), 50
 RIGHT_DRIFT = {
@@ -26,13 +36,13 @@ RIGHT_DRIFT = {
 
 def attributes(data):
     """Each attribute of differences_splits.csv: its name, the photos, which have it, and right phrases."""
-    with SPLITS.open() as file:
+    with differences.SPLITS.open() as file:
         for split in csv.DictReader(file):
             name = f"{split['set']}: {split['column']} = {split['value']}"
             yield (
                 name,
-                embedded(data, f"sets/{split['set']}"),
-                labelled(data, split),
+                differences.embedded(data, split["set"]),
+                differences.labelled(data, split),
                 split["right"].split("|"),
             )
 
@@ -67,6 +77,7 @@ def slices(data, scratch):
 
 def shortcuts(data, scratch):
     """Two labels with no meaning. An attribute holds for 80% of one and for 10% of the other."""
+    embed_texts = functools.partial(text_vectors, encoder=load_encoder(None))
 
     def results():
         for name, photos, has, right in attributes(data):
@@ -82,31 +93,39 @@ def shortcuts(data, scratch):
                     lacking[size - first :][: size - second],
                 ]
             )
-            label = np.where(np.arange(len(rows)) < size, "a", "b").astype(object)
-            found = eigenphrase.audit(
-                without_photos(replace(photos.take(rows), columns={"label": label}))
-            ).shortcuts
-            yield f"{name} ({size})", [one.phrase for one in found if one.label == "a"], right
+            label = (np.arange(len(rows)) >= size).astype(int)
+            qualities = quality_scores(photos.take(rows).measurements)
+            found = find_shortcuts(photos.vectors[rows], label, ["", ""], qualities, embed_texts)
+            yield f"{name} ({size})", [one.condition.phrase for one in found if one.label == 0], right
 
     _report("Planted shortcut (photos a label)", results())
 
 
-def random(data, scratch, runs=25):
+def random(data, scratch, runs=50):
+    """`explain`'s search alone is repeated, since what the photos show does not depend on the column."""
+    embed_texts = functools.partial(text_vectors, encoder=load_encoder(None))
+
     def alarms(name):
         photos, draw = embedded(data, name), draw_for(name, "random")
+        count, qualities = len(photos), quality_scores(photos.measurements)
+        candidates = find_candidates(photos.vectors, find_theme(photos.vectors, embed_texts), embed_texts)
+        hearing = Hearing(photos.vectors, plausible(photos.vectors, candidates))
+        evidence = hearing.evidence()
+        conditions = list_conditions(hearing.candidates.phrases, evidence, hearing.truth, qualities)
+        holds = margins(conditions, evidence, qualities) >= 0
+
+        def has_slice(column):
+            return bool(
+                explain_target(conditions, holds, read_target(column, "x"), np.arange(count), 0.05, 1)
+            )
+
         makers = (
-            lambda count: draw.random(count) < 0.15,
-            lambda count: draw.exponential(size=count),
-            lambda count: draw.choice(list("abcde"), count).astype(object),
-            lambda count: (
-                (np.datetime64("2024-01-01") + draw.integers(365, size=count)).astype(str).astype(object)
-            ),
+            lambda: draw.random(count) < 0.15,
+            lambda: draw.exponential(size=count),
+            lambda: draw.choice(list("abc"), count).astype(object),
+            lambda: np.datetime64("2024-01-01") + draw.integers(365, size=count),
         )
-        columns = ([{"x": make(len(photos))} for _ in range(runs)] for make in makers)
-        return name, *(
-            sum(bool(eigenphrase.explain(replace(photos, columns=c), "x").slices) for c in some)
-            for some in columns
-        )
+        return name, *(sum(has_slice(make()) for _ in range(runs)) for make in makers)
 
     header = (f"Runs of {runs} with a slice, in", "Yes or no", "Number", "Category", "Date")
     print_table(header, map(alarms, ("sets/cars", "sets/food")))

@@ -28,8 +28,8 @@ def chances(*rates, seed=0):
 
 def search(holds, outcome):
     count, conditions = len(holds), [Condition(str(c), "phrase", c, 0) for c in range(holds.shape[1])]
-    found = find_slices(conditions, holds, outcome[:, None], np.arange(count) % 3, 0.05, np.ones(count, bool))
-    return [set(one.conditions) for one in found]
+    found = find_slices(conditions, holds, {0: (outcome[:, None], 0.05)}, np.arange(count) % 3)
+    return [set(one.conditions) for _, one in found]
 
 
 def test_a_random_outcome_has_a_slice_in_at_most_one_run_of_twenty():

@@ -132,6 +132,13 @@ def test_a_pipeline_is_stopped_by_a_difference_and_only_by_one(cli, night_and_da
     assert "No difference" in same.out
 
 
+def test_a_pipeline_is_stopped_by_shared_photos(cli, scene_folder, tmp_path):
+    shutil.copytree(scene_folder, tmp_path / "test")
+    run = cli("compare", scene_folder, tmp_path / "test", "--fail-on-difference")
+    assert run.status == 1
+    assert "is a copy of" in run.out
+
+
 def test_no_more_photos_are_encoded_than_are_tested(tmp_path, empty_cache, monkeypatch):
     monkeypatch.setattr("eigenphrase.api.compare.TESTED", 20)
     a, b = write_photos(tmp_path / "a", 50), write_photos(tmp_path / "b", 12, first=50)

@@ -2,12 +2,13 @@
 
 import functools
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from eigenphrase.api.dataset import NO_MEASUREMENTS, PixelReader, check_test_options, gather_with_columns
 from eigenphrase.api.describe import MOST_AXES, read_words
-from eigenphrase.arrays import Indices, Matrix
+from eigenphrase.arrays import Indices, Matrix, Rows, project
 from eigenphrase.auditing.conditions import Condition, list_conditions, margins
 from eigenphrase.auditing.outcomes import MOST_CATEGORIES, Outcome, Target, read_target
 from eigenphrase.auditing.slices import explain_target, tested_rows
@@ -17,14 +18,13 @@ from eigenphrase.encoders.loading import ModelLike
 from eigenphrase.errors import InputError, check_count
 from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos
-from eigenphrase.phrases.candidates import find_candidates
+from eigenphrase.phrases.candidates import Candidates, find_candidates
 from eigenphrase.phrases.theme import find_theme
-from eigenphrase.phrases.truth import assess, evidence_of, plausible
+from eigenphrase.phrases.truth import Hearing, plausible
 from eigenphrase.results.explanation import Explanation, Slice
 from eigenphrase.vocabulary.vectors import text_vectors
 
 FEWEST_PHOTOS = 20
-_CHUNK = 16_384
 
 
 def explain(
@@ -61,18 +61,15 @@ def explain(
     candidates = plausible(
         sample, find_candidates(sample, find_theme(sample, embed_texts), embed_texts, words)
     )
-    evidence, qualities = assess(sample, candidates).evidence, PixelReader(embeddings).qualities(known)
+    hearing = Hearing(sample, candidates)
+    evidence, qualities = hearing.evidence(), PixelReader(embeddings).qualities(known)
     sampled = None if qualities is None else qualities[np.searchsorted(known, tested)]
-    conditions = list_conditions(candidates.phrases, evidence, sampled)
+    conditions = list_conditions(candidates.phrases, evidence, hearing.truth, sampled)
     found = explain_target(conditions, margins(conditions, evidence, sampled) >= 0, target, tested, alpha, k)
 
     # The slices were found in a sample. Their photos and rates are those of the whole set.
     used = [one for named, _, _ in found for one in named]
-    beyond = np.zeros((len(known), len(used)), np.float32)
-    for start in range(0, len(known) if used else 0, _CHUNK):
-        part = slice(start, start + _CHUNK)
-        shown = evidence_of(SomeRows(embeddings.vectors, known[part]), sample, candidates)
-        beyond[part] = margins(used, shown, None if qualities is None else qualities[part])
+    beyond = _margins_of_all(SomeRows(embeddings.vectors, known), qualities, used, sample, candidates)
     slices = [
         _slice(
             embeddings, target, known, beyond[:, [used.index(one) for one in named]], named, outcome, p_value
@@ -84,6 +81,29 @@ def explain(
     return Explanation(
         by, target.kind, tuple(filter(None, slices)), len(known), len(tested), tuple(notes), embeddings
     )
+
+
+def _margins_of_all(
+    photos: Rows,
+    qualities: Matrix | None,
+    conditions: Sequence[Condition],
+    sample: Matrix,
+    candidates: Candidates,
+) -> Matrix:
+    """`margins` for all the `photos` of the set that `sample` is from."""
+    columns = sorted({one.column for one in conditions if one.kind == "phrase"})
+    evidence = np.full((len(photos), len(columns)), -np.inf, np.float32)
+    if columns:
+        hearing = Hearing(sample, few := candidates.take(columns))
+        # Weighing is slow, so it skips photos that score below all of the sample that might show a phrase.
+        floors = np.where(hearing.evidence() > -1, sample @ few.directions.T, np.inf).min(axis=0) - 1e-5
+        possible = np.flatnonzero((project(photos, few.directions) >= floors).any(axis=1))
+        if len(possible):
+            evidence[possible] = hearing.evidence_of(SomeRows(photos, possible))
+    renumbered = [
+        replace(one, column=columns.index(one.column)) if one.kind == "phrase" else one for one in conditions
+    ]
+    return margins(renumbered, evidence, qualities)
 
 
 def _slice(

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 import numpy as np
+from scipy import fft
 
 from eigenphrase.arrays import Indices, Matrix, Vector, unit
 from eigenphrase.auditing.registration import band_pass, blur, refine, search, warp
@@ -18,6 +19,7 @@ SIGNS = (
     "overlap",
     "smallness",
     "distortion",
+    "repetition",
 )
 _SIDE, _BLOCKS = 64, 4
 # Under this coarse correlation hardly any pair turns out to be a copy, and refining it is most of the cost.
@@ -58,6 +60,7 @@ def _overlay(first: list[Thumbnail], second: list[Thumbnail], frames: Matrix) ->
             np.log(areas.min(axis=1).clip(0.05, 1)),
             np.log(_SIDE / sides.min(axis=1).clip(8, _SIDE)),
             _distortion(first, second, frames),
+            _repetition(details[0] + details[1]),
         ]
     )
 
@@ -77,6 +80,15 @@ def _worst_part(first: Matrix, second: Matrix) -> Vector:
 
     agreement = (2 * by_block(first * second) + 0.02) / (by_block(first * first + second * second) + 0.02)
     return np.asarray(np.sort(agreement, axis=1)[:, :_BLOCKS].mean(axis=1))
+
+
+def _repetition(details: Matrix) -> Vector:
+    """From 0 to 1, how well a picture agrees with itself when shifted. Any two stripe patterns agree."""
+    power = np.abs(fft.rfft2(details)) ** 2
+    lags = np.minimum(np.arange(_SIDE), _SIDE - np.arange(_SIDE))
+    autocorrelation = fft.irfft2(power)
+    shifted = autocorrelation[:, np.hypot(lags[:, None], lags) >= _SIDE / 6].max(axis=1)
+    return np.asarray(shifted / (autocorrelation[:, 0, 0] + 1e-9)) ** 2
 
 
 def _distortion(first: list[Thumbnail], second: list[Thumbnail], frames: Matrix) -> Vector:

@@ -30,6 +30,7 @@ MOST_UNLIKELY_PAIRS = 20_000
 _ACROSS_SPLITS, _BY_LAYOUT = 2, 2
 _CONTROLS, _RANDOM_PAIRS = 2, 60
 _BLOCK = 4000
+_REPEATING = 0.15
 _TEXTURE = SIGNS.index("texture")
 # Copies agree everywhere. In the frames of a video something has moved.
 _AGREES_EVERYWHERE = np.arctanh(0.85)
@@ -44,6 +45,11 @@ class Proposals:
     by_embedding: Matrix
     by_pixels: Matrix
     """NaN for a pair whose pixels were not compared."""
+
+    @property
+    def repeating(self) -> Mask:
+        """Regular patterns have a model of their own: any two chessboards can be laid over each other."""
+        return self.by_pixels[:, SIGNS.index("repetition")] > _REPEATING
 
     @property
     def by_both(self) -> Matrix:
@@ -77,7 +83,8 @@ def find_copies(vectors: Rows, splits: Indices, load: LoadThumbnails, across_onl
     found = propose(vectors, np.sort(firsts), splits, load, across_only)
     seen = ~np.isnan(found.by_pixels[:, 0])
     odds = log_odds("copy by embedding", found.by_embedding)
-    odds[seen] = log_odds("copy", found.by_both[seen])
+    for model, pairs in (("copy", seen & ~found.repeating), ("copy of a pattern", found.repeating)):
+        odds[pairs] = log_odds(model, found.by_both[pairs])
     linked, exact = odds > 0, np.ones(len(repeated), bool)
     return Links(
         np.concatenate([np.column_stack([first_copies[repeated], repeated]), found.pairs[linked]]),

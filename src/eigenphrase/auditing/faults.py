@@ -29,20 +29,29 @@ def fault_signs(measurements: Mapping[str, Vector]) -> dict[str, Matrix]:
     def low(name: str, floor: float = 0) -> Vector:
         return np.asarray(-np.log(measurements[name] + floor), float)
 
-    # Sensor noise gives a blank photo some contrast, but none between large patches.
+    # Sensor noise gives a blank photo some contrast, but none between large patches, and no other texture.
     structure = measurements["contrast"] * np.sqrt(np.nan_to_num(measurements["coarseness"], nan=1))
     shape, paleness = low("aspect"), -np.log(1.02 - measurements["brightness"])
     elongation = np.abs(shape) - np.median(np.abs(shape[np.isfinite(shape)]))
+    whiteness = (
+        -low("blown_out", 0.05),
+        paleness,
+        measurements["black_point"],
+        -measurements["entropy"],
+        measurements["blown_out"],
+    )
+    # Compression keeps the sharpness of a heavy blur from falling further, but its fine texture is gone.
+    smoothness = low("texture", 0.001) - low("contrast", 0.01)
     return {
-        "blank": -np.log(structure + 0.001)[:, None],
+        "blank": np.column_stack(
+            [-np.log(structure + 0.001), low("contrast", 0.002), low("texture", 5e-4) - low("noise", 5e-4)]
+        ),
         "tiny": _against_the_set(low("size"))[:, 1:],
         # A portrait among landscapes is not odd, and a square among panoramas is.
         "oddly shaped": _against_the_set(np.abs(elongation))[:, 1:],
         "dark": np.hstack([_against_the_set(low(name, 0.02)) for name in ("white_point", "brightness")]),
-        "blown out": np.hstack(
-            [_against_the_set(x) for x in (-low("blown_out", 0.05), paleness, measurements["black_point"])]
-        ),
-        "blurry": _against_the_set(low("sharpness", 0.01)),
+        "blown out": np.hstack([_against_the_set(values) for values in whiteness]),
+        "blurry": np.hstack([_against_the_set(low("sharpness", 0.01)), _against_the_set(smoothness)[:, 1:]]),
     }
 
 

@@ -13,7 +13,7 @@ _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "-1")
 _STEM, _FILLERS = 5, {"a", "an", "the", "with", "in", "on", "of", "weari", "no", "not"}
 # The cosine between a label's words and a phrase's from which the phrase is part of the label's meaning.
 _IMPLIED = 0.3
-_MOST, _HARDLY_ANY = 0.6, 0.05
+_MOST, _HARDLY_ANY = 0.85, 0.03
 
 
 def label_texts(column: str, values: Sequence[object]) -> list[str]:
@@ -50,7 +50,14 @@ def restating(
     cosines = unit(contrasts) @ unit(candidates.directions - candidates.directions.mean(axis=0)).T
     for (label, name), likeness in zip(names.items(), cosines, strict=True):
         is_named = np.array([_shares_words(name, phrase.term) for phrase in phrases])
-        restates[label] |= is_named | (likeness > _IMPLIED)
+        above = ancestors(name) | ancestors(name.removesuffix("s"))
+        is_implied = np.array(
+            [
+                not above.isdisjoint(word.removesuffix("s") for word in phrase.term.split())
+                for phrase in phrases
+            ]
+        )
+        restates[label] |= is_named | is_implied | (likeness > _IMPLIED)
         # Where "blond" is a label, "black hair" is what the others are called. Likewise "lynx" beside "cat".
         for question in {_question(phrases[column]) for column in np.flatnonzero(is_named)} - {None}:
             restates |= [_question(phrase) == question for phrase in phrases]

@@ -13,12 +13,13 @@ from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.significance import SMALLEST_P
 from eigenphrase.phrases.technical import QUALITIES
 from eigenphrase.phrases.theme import find_theme
-from eigenphrase.phrases.truth import assess, plausible
+from eigenphrase.phrases.truth import Hearing, plausible
 
 SAMPLE = 8000
-_ALPHA = 0.01
+_ALPHA = 0.05
 # By how much more of a label's photos than of the others a shortcut must be true.
-_LEAST_GAIN = 0.25
+# Any two classes differ somewhat in colour and light, so a measurement needs more.
+_LEAST_GAINS = {"phrase": 0.25, "measured": 0.4}
 # For each label, of phrases and of measurements.
 _MOST_OF_A_KIND, _EXAMPLES = 3, 8
 
@@ -46,8 +47,11 @@ def find_shortcuts(
     candidates = plausible(
         photos, find_candidates(photos, find_theme(photos, embed_texts), embed_texts, words)
     )
-    evidence = assess(photos, candidates).evidence
-    conditions = [one for one in list_conditions(candidates.phrases, evidence, qualities) if not one.negated]
+    hearing = Hearing(photos, candidates)
+    evidence, trusted = hearing.evidence(), np.where(hearing.truth > 0.5, hearing.truth, 0)
+    # At a stricter limit a phrase's rates would no longer be the shares of the photos that show it.
+    listed = list_conditions(candidates.phrases, evidence, trusted, qualities)
+    conditions = [one for one in listed if one.kind == "measured" or (one.limit == 0 and not one.negated)]
     beyond = margins(conditions, evidence, qualities)
     is_label = restating(labels, texts, candidates, evidence > 0, embed_texts)
     present, found = np.unique(labels), []
@@ -70,11 +74,11 @@ def _of_one_label(
     holds = beyond >= 0
     hits, totals = holds[own].sum(axis=0), holds.sum(axis=0)
     rates, base_rates = hits / own.sum(), (totals - hits) / (~own).sum()
-    strong = np.flatnonzero(rates - base_rates >= _LEAST_GAIN)
+    strong = np.flatnonzero(rates - base_rates >= [_LEAST_GAINS[one.kind] for one in conditions])
     p_values = np.ones(len(conditions))
     p_values[strong] = tests * stats.hypergeom.sf(hits[strong] - 1, len(own), totals[strong], own.sum())
     kept: list[int] = []
-    merits = rates - base_rates + np.array([one.preference for one in conditions]) / 100
+    merits = rates - base_rates + np.array([one.preference for one in conditions]) / 30
     for column in sorted(strong[p_values[strong] <= _ALPHA].tolist(), key=lambda c: -merits[c]):
         earlier = [c for c in kept if conditions[c].kind == conditions[column].kind]
         if len(earlier) < _MOST_OF_A_KIND and not any(

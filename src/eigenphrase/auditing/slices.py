@@ -6,7 +6,7 @@ the first no longer hides it, and what only goes along with the first does not s
 """
 
 import itertools
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -37,6 +37,8 @@ class Found:
     outcome: int
     p_value: float
     """From photos that did not choose it, and corrected for all that was tested with it."""
+    gain: float
+    """In log-likelihood, on all the photos."""
 
 
 def tested_rows(vectors: Rows, target: Target, same_above: float | None) -> Indices:
@@ -63,35 +65,42 @@ def explain_target(
     """Up to `k` slices, each with its p-value. `holds` says which of `rows` meet each condition."""
     codes, parts = target.codes[rows], np.empty(len(rows), np.intp)
     parts[np.argsort(codes, kind="stable")] = np.arange(len(rows)) % PARTS
-    budgets = _TWO_SIDES if target.is_two_sided else [1 / len(target.questions)] * len(target.questions)
-    slices, open_rows = [], np.ones(len(rows), bool)
-    for outcomes, budget in zip(target.questions, budgets, strict=True):
-        # Once "man" explains the errors, "woman" must not come back to explain the successes.
-        open_rows = open_rows if target.is_two_sided else np.ones(len(rows), bool)
-        having = np.column_stack([outcome.of(codes) for outcome in outcomes])
-        found = find_slices(conditions, holds, having, parts, alpha * budget, open_rows)
+    having = [np.column_stack([outcome.of(codes) for outcome in outcomes]) for outcomes in target.questions]
+    if target.is_two_sided:  # once "man" explains the errors, "woman" must not come back for the successes
+        searches = [dict(enumerate(_TWO_SIDES))]
+    else:
+        searches = [{question: 1 / len(having)} for question in range(len(having))]
+    slices = []
+    for budgets in searches:
+        questions = {question: (having[question], alpha * budget) for question, budget in budgets.items()}
         slices += [
-            ([conditions[c] for c in one.conditions], outcomes[one.outcome], one.p_value / budget)
-            for one in itertools.islice(found, k)
+            (
+                [conditions[c] for c in one.conditions],
+                target.questions[q][one.outcome],
+                one.p_value / budgets[q],
+            )
+            for q, one in itertools.islice(find_slices(conditions, holds, questions, parts), k)
         ]
     return (slices if target.is_two_sided else sorted(slices, key=lambda one: one[2]))[:k]
 
 
 def find_slices(
-    conditions: Sequence[Condition],
-    holds: Mask,
-    outcomes: Mask,
-    parts: Indices,
-    alpha: float,
-    open_rows: Mask,
-) -> Iterator[Found]:
-    """Slices of the `open_rows`, the strongest first. Each one's rows are cleared in that mask.
+    conditions: Sequence[Condition], holds: Mask, questions: Mapping[int, tuple[Mask, float]], parts: Indices
+) -> Iterator[tuple[int, Found]]:
+    """Slices with the numbers of their questions, the strongest first.
 
-    `holds` (n, m) says which photos meet each condition, and `outcomes` (n, t) which have each outcome.
+    `holds` (n, m) says which photos meet each condition. A question is (n, t) outcomes and its `alpha`.
     """
-    while found := _strongest(conditions, holds[open_rows], outcomes[open_rows], parts[open_rows], alpha):
-        open_rows &= ~holds[:, found.conditions].all(axis=1)
-        yield found
+    left = np.ones(len(holds), bool)
+    while answers := {
+        question: found
+        for question, (outcomes, alpha) in questions.items()
+        if (found := _strongest(conditions, holds[left], outcomes[left], parts[left], alpha))
+    }:
+        # A slice of successes has to be much the stronger, since it is often only the rest of one of errors.
+        best = max(answers, key=lambda question: answers[question].gain * questions[question][1] ** 0.5)
+        left &= ~holds[:, answers[best].conditions].all(axis=1)
+        yield best, answers[best]
 
 
 def _strongest(
@@ -128,7 +137,7 @@ def _strongest(
         gains = np.where(gains > 0, gains + preferences[variants].mean(axis=1, keepdims=True), 0)
         variant, outcome = divmod(int(gains.argmax()), gains.shape[1])
         if gains.max() > max(most, 0):
-            best, most = Found(tuple(variants[variant].tolist()), outcome, p_value), gains.max()
+            best, most = Found(tuple(variants[variant].tolist()), outcome, p_value, gains.max()), gains.max()
     return best
 
 

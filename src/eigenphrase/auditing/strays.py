@@ -21,7 +21,9 @@ _CHUNK = 4096
 
 def find_strays(vectors: Rows, labels: Indices) -> Vector:
     """The log-odds that each photo is a stray. `labels` are -1 where there is none."""
-    return log_odds("stray", stray_signs(vectors, labels))
+    signs = stray_signs(vectors, labels)
+    # The model knows the default backbone's distances. With any other, a stray must still stand out.
+    return np.minimum(log_odds("stray", signs), 10 * (signs[:, -1] - 1))
 
 
 def stray_signs(vectors: Rows, labels: Indices) -> Matrix:
@@ -43,7 +45,10 @@ def stray_signs(vectors: Rows, labels: Indices) -> Matrix:
             for at in starts
         ]
     )
-    distances = np.log(np.fmin(near, _from_own_label(vectors, labels)).clip(min=1e-4))
+    own = _from_own_label(vectors, labels)
+    if not np.isnan(own).all():  # a whole label is farther away than its nearest photos are
+        own *= np.median(near) / max(np.nanmedian(own), 1e-6)
+    distances = np.log(np.fmin(near, own).clip(min=1e-4))
     low, median, high = np.quantile(distances, (0.25, 0.5, 0.75))
     return np.column_stack(
         [distances, distances - median, np.arcsinh((distances - median) / (high - low + 0.05))]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from eigenphrase.report.terminal import counted, printable
+from eigenphrase.report.terminal import counted, printable, rate
 from eigenphrase.vocabulary.terms import with_article
 
 if TYPE_CHECKING:
@@ -91,7 +91,7 @@ def stray_text(one: Stray) -> str:
 
 def shortcut_text(one: Shortcut) -> str:
     detail = f" ({one.detail})" if one.detail else ""
-    return f"{one.rate:.0%} {one.phrase}{detail}, against {one.base_rate:.0%} of the others"
+    return f"{rate(one.rate)} {one.phrase}{detail}, against {rate(one.base_rate)} of the others"
 
 
 def _first_paths(group: Duplicates) -> str:

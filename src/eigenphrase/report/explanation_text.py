@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from eigenphrase.report.terminal import counted, p_value_text, printable
+from eigenphrase.report.terminal import counted, p_value_text, printable, rate
 
 if TYPE_CHECKING:
     from eigenphrase.results.explanation import Explanation, Slice
@@ -56,4 +56,4 @@ def rates_text(result: Explanation, one: Slice) -> str:
 
 
 def _share(share: float) -> str:
-    return f"{100 * share:.2g}%" if share < 0.01 else f"{share:.0%}"
+    return f"{100 * share:.2g}%" if share < 0.01 else rate(share)
