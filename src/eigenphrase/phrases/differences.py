@@ -30,7 +30,7 @@ _OWN = 0.12
 _DRIFT, _OUTSIDE = 0.7, 0.1
 # Blur or a lower resolution nudges the scores of unrelated phrases, but seldom by this share of the photos.
 _BEYOND_DRIFT = 0.35
-_STRATA, _HEAD_START = 4, 0.015
+_STRATA, _HEAD_START = 4, 0.1
 
 
 @dataclass(frozen=True, eq=False)
@@ -136,8 +136,13 @@ def _drift(qualities: Matrix, side: Mask, alpha: float) -> list[tuple[int, Findi
     outside = (known[side] > known[~side].max(axis=0)).mean(axis=0)
     found = np.flatnonzero((p_values <= alpha) & ((aucs >= _DRIFT) | (outside >= _OUTSIDE))).tolist()
     kept: list[int] = []
-    # Causes are listed before their effects, and win a close call: darkening lowers contrast most reliably.
-    for column in sorted(found, key=lambda column: _HEAD_START * column - float(aucs[column])):
+    # Darkening lowers contrast even more reliably than brightness, so brightness wins a close call.
+    for column in sorted(
+        found,
+        key=lambda column: (
+            -float(aucs[column]) - _HEAD_START * (QUALITIES[column].measurement == "brightness")
+        ),
+    ):
         if not any(QUALITIES[column].measurement in QUALITIES[cause].causes for cause in kept):
             kept.append(column)
     return [
