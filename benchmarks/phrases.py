@@ -1,6 +1,6 @@
 """The quality of `describe`: themes, true axes, PCA share, stability, and agreement between precisions.
 
-    python -m benchmarks.phrases DATA [--sheets FOLDER] [--fp32 SETS]
+    python -m benchmarks.phrases DATA [--sheets FOLDER] [--fp32 SET ...]
 
 Verdicts come from axis_verdicts.csv and theme_verdicts.csv, and are model-labelled. An axis without one
 counts as false, is marked with a question mark, and is drawn by --sheets for judging.
@@ -118,9 +118,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--sheets", type=Path, metavar="FOLDER")
-    parser.add_argument(
-        "--fp32", type=int, default=0, metavar="SETS", help="held-out sets to encode in fp32 too"
-    )
+    parser.add_argument("--fp32", nargs="*", metavar="SET", help="sets to encode in fp32 too, as wide/birds")
     arguments = parser.parse_args()
     data = arguments.data
     folds = {
@@ -137,10 +135,7 @@ def main() -> None:
     stable["mean"] = float(np.mean(list(stable.values())))
     print_table(("Set", "Stability"), ((name, f"{value:.2f}") for name, value in stable.items()))
     if arguments.fp32:
-        spread = np.linspace(0, len(folds["held out"]) - 1, arguments.fp32).astype(int)
-        print_table(
-            ("Set", "The same in int8 and fp32"), precisions(data, [folds["held out"][i] for i in spread])
-        )
+        print_table(("Set", "The same in int8 and fp32"), precisions(data, arguments.fp32))
     if arguments.sheets:
         axes = [
             pair

@@ -152,7 +152,9 @@ def _suited_sections(named: Matrix, theme: Theme) -> list[tuple[Section, float]]
     """The sections for the theme or for a good part of the photos, with the share that each suits."""
     shares = named.mean(axis=0)
     share = {kind: min(float(shares[roots].sum()), 1) for kind, roots in _roots().items()}
-    share = {term_at(column): float(shares[column]) for column in np.flatnonzero(shares > 0.001)} | share
+    share = {
+        term_at(column): float(shares[column]) for column in np.flatnonzero(shares > 0.001).tolist()
+    } | share
     share |= dict.fromkeys(ancestors(theme.name), 1.0)
     if theme.term in subjects():
         share[subjects()[theme.term].kind] = 1.0

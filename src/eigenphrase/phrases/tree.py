@@ -12,7 +12,7 @@ from eigenphrase.phrases.grouping import PLAINLY_APART, Cells, silhouettes
 from eigenphrase.phrases.labels import OTHER, Label, label_siblings
 from eigenphrase.phrases.names import name_scores
 from eigenphrase.phrases.theme import Naming, Theme
-from eigenphrase.vocabulary.terms import ancestors
+from eigenphrase.vocabulary.terms import ancestors, subjects
 
 _MOST_GROUPS, _MOST_PARTS = 16, 8
 _SMALLEST, _SMALLEST_SHARE = 5, 1 / 150
@@ -70,7 +70,12 @@ class _Grower:
 
     def _unmixed(self, cells: Indices) -> list[Indices]:
         """`cells`, halved until each piece has a theme, or is small and has no plain gap."""
-        halves = not self._theme(cells).term and next(self._cells.divisions(cells, self._smallest_group), [])
+        theme, halves = self._theme(cells).term, next(self._cells.divisions(cells, self._smallest_group), [])
+        if theme and halves:
+            # Churches and streets may pass for "building" together, but a street is no kind of building.
+            names = [self._theme(half).name for half in halves]
+            foreign = any(name in subjects() and not ancestors(name) & ancestors(theme) for name in names)
+            halves = halves if foreign and min(map(self._size, halves)) >= self._size(cells) / 4 else []
         if halves and (self._size(cells) >= len(self._cells.photos) / _MOST_GROUPS or self._apart(halves)):
             return [piece for half in halves for piece in self._unmixed(half)]
         return [cells]
