@@ -88,7 +88,7 @@ def _repetition(details: Matrix) -> Vector:
     lags = np.minimum(np.arange(_SIDE), _SIDE - np.arange(_SIDE))
     autocorrelation = fft.irfft2(power)
     shifted = autocorrelation[:, np.hypot(lags[:, None], lags) >= _SIDE / 6].max(axis=1)
-    return np.asarray(shifted / (autocorrelation[:, 0, 0] + 1e-9)) ** 2
+    return np.asarray((shifted / (autocorrelation[:, 0, 0] + 1e-9)) ** 2)
 
 
 def _distortion(first: list[Thumbnail], second: list[Thumbnail], frames: Matrix) -> Vector:

@@ -47,7 +47,7 @@ def stray_signs(vectors: Rows, labels: Indices) -> Matrix:
     )
     own = _from_own_label(vectors, labels)
     if not np.isnan(own).all():  # a whole label is farther away than its nearest photos are
-        own *= np.median(near) / max(np.nanmedian(own), 1e-6)
+        own *= np.median(near) / max(float(np.nanmedian(own)), 1e-6)
     distances = np.log(np.fmin(near, own).clip(min=1e-4))
     low, median, high = np.quantile(distances, (0.25, 0.5, 0.75))
     return np.column_stack(
