@@ -69,7 +69,7 @@ def test_the_rarer_value_is_explained_whatever_it_is_called():
 def test_a_number_gives_high_and_low_slices_with_their_means():
     loss = np.random.default_rng(0).normal(size=len(ROWS)) + 4 * CATS - 2.5 * PIZZAS
     loss[-5:] = np.nan
-    result = explain(loss)
+    result = explain(loss, alpha=0.001)
     assert [(one.phrases, one.value) for one in result.slices] == [(("cat",), "high"), (("pizza",), "low")]
     assert (result.images, result.slices[0].rate) == (295, pytest.approx(loss[:40].mean()))
 
