@@ -15,7 +15,7 @@ from eigenphrase.cli.options import (
     Words,
     check_outputs,
     one_input,
-    print_json,
+    show,
 )
 from eigenphrase.errors import InputError
 
@@ -67,12 +67,7 @@ def audit(
         result.to_csv(csv)
     if keep:
         result.write_keep_list(keep)
-    if report:
-        result.report(report)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    show(result, report, as_json)
     if any(found for kind, found in result.findings.items() if kind in gates):
         raise typer.Exit(1)
     # A set without splits has no leaks, but one whose pixels are unknown may well have faults.

@@ -13,7 +13,7 @@ from eigenphrase.cli.options import (
     Report,
     check_outputs,
     one_input,
-    print_json,
+    show,
 )
 
 
@@ -35,9 +35,4 @@ def cluster(
     result = eigenphrase.cluster(
         one_input(photos), clusters, depth=depth, k=k, model=eigenphrase.Model(model, device, precision)
     )
-    if report:
-        result.report(report)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    show(result, report, as_json)

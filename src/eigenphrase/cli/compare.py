@@ -15,7 +15,7 @@ from eigenphrase.cli.options import (
     SameAbove,
     Words,
     check_outputs,
-    print_json,
+    show,
 )
 from eigenphrase.cli.selection import selected
 
@@ -53,11 +53,6 @@ def compare(
     )
     if csv:
         result.to_csv(csv)
-    if report:
-        result.report(report)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    show(result, report, as_json)
     if fail_on_difference and (result.differs or result.leaks):
         raise typer.Exit(1)

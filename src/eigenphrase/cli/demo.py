@@ -1,5 +1,13 @@
 import eigenphrase
-from eigenphrase.cli.options import Device, Json, ModelName, Precision, Report, check_outputs, print_json
+from eigenphrase.cli.options import (
+    Device,
+    Json,
+    ModelName,
+    Precision,
+    Report,
+    check_outputs,
+    show,
+)
 
 
 def demo(
@@ -21,9 +29,4 @@ def demo(
         len(images),
     )
     result = eigenphrase.describe(images, model=eigenphrase.Model(model, device, precision))
-    if report:
-        result.report(report)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    show(result, report, as_json)

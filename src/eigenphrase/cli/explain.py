@@ -16,7 +16,7 @@ from eigenphrase.cli.options import (
     Words,
     check_outputs,
     one_input,
-    print_json,
+    show,
 )
 
 
@@ -49,9 +49,4 @@ def explain(
     )
     if csv:
         result.to_csv(csv)
-    if report:
-        result.report(report)
-    if as_json:
-        print_json(result.to_dict())
-    else:
-        print(result)
+    show(result, report, as_json)

@@ -4,13 +4,16 @@ import json
 import os
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from eigenphrase.cli.selection import selected
 from eigenphrase.errors import InputError
 from eigenphrase.outputs import Kind, check_output, note_input
+
+if TYPE_CHECKING:
+    from eigenphrase.results.base import Result
 
 Photos = Annotated[
     list[str],
@@ -79,3 +82,13 @@ def check_outputs(
 
 def print_json(result: object) -> None:
     print(json.dumps(result, indent=2, allow_nan=False))
+
+
+def show(result: "Result", report: Path | None, as_json: bool) -> None:
+    """Write the page if one was asked for, and print the result for a program or a person."""
+    if report:
+        result.report(report)
+    if as_json:
+        print_json(result.to_dict())
+    else:
+        print(result)
