@@ -65,7 +65,8 @@ def main(setup: str, folder: str, output: str) -> None:
         return export(graph)
     from transformers import SiglipImageProcessorPil
 
-    processor, encode = SiglipImageProcessorPil.from_pretrained(download_default()), globals()[setup](graph)
+    processor = SiglipImageProcessorPil(resample=Image.Resampling.BILINEAR)  # the checkpoint's own setting
+    encode = globals()[setup](graph)
     start, vectors = time.perf_counter(), []
     for paths in batches(find_photos(folder), 8):
         images = [Image.open(path).convert("RGB") for path in paths]

@@ -173,7 +173,7 @@ def _measures(sets: Sets, found: Mapping[str, Found], options: PaperOptions) -> 
         vectors = sets[name].vectors[:]
         scores = one.scores(vectors)
         variance = 1000 * variance_score(vectors, _read(one.phrases, options))
-        rows.append((variance, pca_share(vectors, scores), overlap(scores)))
+        rows.append((variance, pca_share(vectors, scores, K), overlap(scores)))
     return np.array(rows)
 
 

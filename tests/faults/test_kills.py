@@ -29,8 +29,8 @@ def _save_at_once(monkeypatch):
 def die_at_new_line(number):
     """SIGKILL when the `number`th distinct line of the code that writes files is about to run."""
     package, seen = Path(eigenphrase.__file__).parent, set()
-    writers = {str(package / f"{name}.py") for name in ("files", "encoders/cache", "encoders/archive")}
-    writers.add(str(package / "encoders/parquet.py"))
+    writers = {str(package / f"{name}.py") for name in ("files", "encoders/cache", "storage/npz")}
+    writers.add(str(package / "storage/parquet.py"))
 
     def trace(frame, event, _):
         if frame.f_code.co_filename not in writers:
@@ -88,9 +88,13 @@ def test_a_kill_while_a_graph_is_saved_is_a_miss(empty_cache):
 def test_a_killed_run_resumes(photos, truth, empty_cache):
     def die_after_five():
         keep, kept = cache.Cache.keep, itertools.count(1)
-        cache.Cache.keep = lambda *entry: (
-            keep(*entry) or next(kept) < 5 or os.kill(os.getpid(), signal.SIGKILL)
-        )
+
+        def keep_or_die(self, space, *entry):
+            keep(self, space, *entry)
+            if space.startswith(PixelEncoder.key) and next(kept) == 5:  # measurements are kept there too
+                os.kill(os.getpid(), signal.SIGKILL)
+
+        cache.Cache.keep = keep_or_die
         gather(photos, PixelEncoder())
 
     assert start(die_after_five)() == signal.SIGKILL
