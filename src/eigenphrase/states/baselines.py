@@ -4,6 +4,7 @@ import warnings
 from abc import abstractmethod
 from typing import Any
 
+import faiss
 import numpy as np
 from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression
@@ -14,7 +15,6 @@ from sklearn.preprocessing import StandardScaler
 from sklearn.utils import Tags
 
 from eigenphrase.arrays import Indices, Matrix, Pixels, Vector
-from eigenphrase.errors import missing_extra
 from eigenphrase.states.learner import Learner
 
 
@@ -59,7 +59,7 @@ class BinaryIndex(_NearestExample):
         return self._bytes(examples)
 
     def _likeness(self, vectors: Matrix, index: Pixels) -> Vector:
-        return np.asarray(-_faiss().knn_hamming(self._bytes(vectors), index, 1)[0][:, 0])
+        return np.asarray(-faiss.knn_hamming(self._bytes(vectors), index, 1)[0][:, 0])
 
     def _bytes(self, vectors: Matrix) -> Pixels:
         return np.interp(vectors, self.range_, (0, 255)).round().astype(np.uint8, order="C")
@@ -80,14 +80,14 @@ class ProductQuantisation(_NearestExample):
         count, width = vectors.shape
         pieces = max(n for n in range(1, self.pieces + 1) if width % n == 0)
         bits = int(np.clip(np.log2(count / 2), 1, 8))  # two examples a centroid at least
-        self.quantiser_ = _faiss().ProductQuantizer(width, pieces, bits)
+        self.quantiser_ = faiss.ProductQuantizer(width, pieces, bits)
         self.quantiser_.cp.min_points_per_centroid = 1  # or it warns on stderr
         self.quantiser_.train(vectors)
         super()._fit(vectors, labels)
         del self.quantiser_
 
     def _index(self, examples: Matrix) -> Any:
-        index = _faiss().IndexFlatL2(examples.shape[1])
+        index = faiss.IndexFlatL2(examples.shape[1])
         index.add(self.quantiser_.decode(self.quantiser_.compute_codes(examples)))
         return index
 
@@ -144,11 +144,3 @@ class Logistic(_Linear):
     def _train(self, vectors: Matrix, labels: Indices) -> tuple[Matrix, Vector]:
         model = LogisticRegression(class_weight="balanced", max_iter=1000).fit(vectors, labels)
         return model.coef_, model.intercept_
-
-
-def _faiss() -> Any:
-    try:
-        import faiss
-    except ImportError as error:
-        raise missing_extra("paper", "this method") from error
-    return faiss
