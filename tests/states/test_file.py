@@ -33,8 +33,6 @@ def rewritten(path, **arrays):
 
 @pytest.mark.parametrize("method", METHODS)
 def test_a_loaded_file_answers_as_before(method, tmp_path):
-    if method in ("binary-index", "product-quantisation"):
-        pytest.importorskip("faiss")
     world, path = World(), tmp_path / "x.states"
     learned = eigenphrase.learn(world.stored(4), path, method=method, order="c,a,b", model=PixelEncoder())
     loaded, vectors = States.load(path), world.sample(5)[0]

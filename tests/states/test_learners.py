@@ -13,8 +13,6 @@ from tests.states.planted import World
 
 @pytest.fixture(params=list(METHODS))
 def learner(request):
-    if request.param in ("binary-index", "product-quantisation"):
-        pytest.importorskip("faiss")
     return make_learner(request.param, **({"epochs": 50} if request.param == "bvm" else {}))
 
 
