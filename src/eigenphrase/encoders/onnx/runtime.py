@@ -132,7 +132,7 @@ def choose_precision(exact: Matrix, fast: Matrix) -> str:
 def _source_digest() -> str:
     """Of the files that decide what a graph is, so that none built from other source is ever run."""
     files = sorted(path for path in Path(__file__).parent.iterdir() if path.suffix in (".py", ".json"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in files if path != Path(__file__))).hexdigest()
+    return hashlib.sha256(b"".join(path.read_bytes() for path in files)).hexdigest()
 
 
 def _this_cpu() -> str:
