@@ -52,3 +52,16 @@ def softmax(scores: Matrix) -> Matrix:
 def sigmoid(log_odds: Matrix) -> Matrix:
     probabilities: Matrix = (1 + np.tanh(log_odds / 2)) / 2
     return probabilities
+
+
+def leaders(near: Mask) -> Indices:
+    """For each row of the (n, n) `near`, the first leader that it is near, or else itself, as a new leader.
+
+    Unlike connected components, this does not make one long copy of a slow drift.
+    """
+    leader = np.arange(len(near))
+    for row in np.flatnonzero(near.sum(axis=1) > 1).tolist():
+        if leader[row] == row:
+            later = row + 1 + np.flatnonzero(near[row, row + 1 :])
+            leader[later[leader[later] == later]] = row
+    return leader

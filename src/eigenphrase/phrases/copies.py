@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Rows
+from eigenphrase.arrays import Indices, Mask, Rows, leaders
 from eigenphrase.phrases.sampling import WORKING_SIZE, working_rows
 
 # A copy is nearer to its original than this share of the distance between two different photos of the set.
@@ -40,8 +40,4 @@ def highest_distinct(order: Indices, embeddings: Rows, count: int, limit: float)
 
 def _leaders(near: Mask) -> Indices:
     """The rows that are not `near` any earlier row that was kept."""
-    kept = np.ones(len(near), bool)
-    for row in np.flatnonzero(near.sum(axis=1) > 1).tolist():
-        if kept[row]:
-            kept[row + 1 :] &= ~near[row, row + 1 :]
-    return np.flatnonzero(kept)
+    return np.unique(leaders(near))

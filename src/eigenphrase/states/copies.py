@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Matrix
+from eigenphrase.arrays import Indices, Matrix, leaders
 from eigenphrase.encoders.features import Features
 from eigenphrase.states.similarity import LUMA
 
@@ -39,12 +39,6 @@ def _muted(thumbnails: Matrix) -> Matrix:
 
 
 def _leaders(points: Matrix, squared_limit: float) -> Indices:
-    """Each point joins the first leader within the limit, or leads. So a slow drift is not one long copy."""
+    """Each point joins the first leader within the limit, or leads."""
     lengths = np.square(points).sum(axis=1)
-    is_near = lengths[:, None] + lengths - 2 * points @ points.T <= squared_limit
-    leaders = np.arange(len(points))
-    for row in np.flatnonzero(is_near.sum(axis=1) > 1):
-        if leaders[row] == row:
-            later = np.arange(row + 1, len(points))
-            leaders[later[is_near[row, later] & (leaders[later] == later)]] = row
-    return leaders
+    return leaders(lengths[:, None] + lengths - 2 * points @ points.T <= squared_limit)
