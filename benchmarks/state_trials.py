@@ -18,7 +18,7 @@ from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.encoders.pipeline import encode_photos
 from eigenphrase.results.states import States
 
-AS_TAKEN, LEFT_OUT = "as taken", "left out"
+AS_TAKEN, LEFT_OUT, LEFT_OUT_ALTERED = "as taken", "left out", "left out and altered"
 _ALTERED_PICTURES = 16
 
 
@@ -88,3 +88,6 @@ class EncodedTask:
                 is_out = labels == (seed + shots) % len(self.task.states)
                 without = self.learn(examples[~is_out[examples]])
                 yield Trial(LEFT_OUT, without, self.features[is_out], np.full(is_out.sum(), -1))
+                if is_out[rows].any():
+                    features = np.concatenate([one[is_out[rows]] for one in altered.values()])
+                    yield Trial(LEFT_OUT_ALTERED, without, features, np.full(len(features), -1))

@@ -11,13 +11,15 @@ from scipy.special import log_softmax
 from sklearn.linear_model import LogisticRegression
 
 from benchmarks.state_tasks import ALTERATIONS, TUNING, tasks
-from benchmarks.state_trials import AS_TAKEN, LEFT_OUT, EncodedTask, Trial
+from benchmarks.state_trials import AS_TAKEN, LEFT_OUT, LEFT_OUT_ALTERED, EncodedTask, Trial
 from eigenphrase.arrays import Indices, Mask
 from eigenphrase.states.confidence import Evidence, Weights, signs
 
 SHOTS, DRAWS = (1, 2, 3, 5, 15), 5
-# The assumed mix of pictures: as many altered as not, and one in eight of a state that was never taught.
-SHARES = {AS_TAKEN: 1, **dict.fromkeys(ALTERATIONS, 1 / len(ALTERATIONS)), LEFT_OUT: 2 / 7}
+# The assumed mix of pictures: as many altered as not, and one in six of a state that was never taught.
+# Those are altered as often as the others, or distance from the examples would pass for a good sign.
+SHARES = {AS_TAKEN: 1, LEFT_OUT: 1 / 5, LEFT_OUT_ALTERED: 1 / 5}
+SHARES |= dict.fromkeys(ALTERATIONS, 1 / len(ALTERATIONS))
 
 
 @dataclass(frozen=True, eq=False)
@@ -52,12 +54,12 @@ def fit_votes(cases: list[Case]) -> tuple[float, ...]:
     return tuple(minimize(cost, [1, 0, 0], jac=True, method="BFGS", tol=1e-2).x.round(2).tolist())
 
 
-def fit_signs(cases: list[Case], votes: tuple[float, ...]) -> tuple[float, ...]:
-    """Logistic regression of being right, among the pictures that get an answer."""
+def fit_signs(cases: list[Case], votes: tuple[float, ...], count: int) -> tuple[float, ...]:
+    """Logistic regression of being right on the first `count` signs, among answered pictures."""
     rows, right, weights = [], [], []
     for case in cases:
         known = Weights(votes, ()).among_known(case.evidence)
-        rows.append(signs(known.max(axis=1), case.evidence))
+        rows.append(signs(known.max(axis=1), case.evidence)[:, :count])
         right.append(known.argmax(axis=1) == case.truth)
         weights.append(case.weight * case.familiar)
     regression = LogisticRegression(C=100, fit_intercept=False)
@@ -76,7 +78,9 @@ def main(data: Path) -> None:
                 found.append(Case.of(trial, judge, weight))
     for name, found in zip(("WITH_PIXELS", "EMBEDDINGS_ALONE"), cases.values(), strict=True):
         votes = fit_votes(found)
-        print(f"{name} = {Weights(votes, fit_signs(found, votes))}")
+        taught = [case for case in found if case.truth[0] >= 0]
+        # With the last sign, many examples would make an untaught state sure twice as often in a fixed view.
+        print(f"{name} = {Weights(votes, fit_signs(found, votes, 4), fit_signs(taught, votes, 5))}")
 
 
 if __name__ == "__main__":

@@ -50,6 +50,18 @@ def test_few_answers_are_sure_and_wrong(count):
     assert np.mean(wrong) <= 0.01
 
 
+@pytest.mark.parametrize("noise", [0.6, 1.2, 2.5])
+def test_on_photos_like_the_examples_confidence_is_the_share_that_is_right(noise):
+    gaps = []
+    for seed in range(5):
+        world = World(5, noise=noise, seed=seed)
+        learned, (vectors, labels) = learn(world.stored(20)), world.sample(50)
+        found = learned.probabilities(vectors)
+        assert np.allclose(found.sum(axis=1), 1) and found.min() >= 0
+        gaps.append(np.mean(found.argmax(axis=1) == labels) - found.max(axis=1).mean())
+    assert abs(np.mean(gaps)) < 0.05
+
+
 def test_one_example_makes_sure_only_of_a_photo_that_is_nearly_the_same():
     world = World(2, noise=0.1)
     examples = world.stored(1)

@@ -69,6 +69,14 @@ def test_a_version_2_file_gives_the_numbers_that_it_gave_when_written():
     assert np.allclose(learned.judge(ajar).novelty, [0.1249, 0.1359], atol=1e-3)
 
 
+def test_a_version_3_file_gives_the_numbers_that_it_gave_when_written():
+    learned = States.load(STORED / "version-3.states")
+    closed, opened = np.split(learned.examples.vectors[:], 2)
+    assert np.allclose(
+        learned.probabilities(unit(0.6 * closed + 0.4 * opened))[:, 0], [0.8279, 0.8882], atol=1e-3
+    )
+
+
 def test_version_2_files_still_answer_and_take_more_examples():
     photos = [garage("closed", 5), garage("open", 5)]
     assert States.load(STORED / "version-2.states").classify(photos).states == ["closed", "open"]
@@ -118,8 +126,8 @@ def test_the_file_holds_no_pickle_and_none_is_read(saved):
 
 
 def test_a_newer_file_asks_for_an_upgrade(saved):
-    with pytest.raises(InputError, match="format 3, from a newer"):
-        States.load(rewritten(saved, header=np.frombuffer(json.dumps({"version": 3}).encode(), np.uint8)))
+    with pytest.raises(InputError, match="format 4, from a newer"):
+        States.load(rewritten(saved, header=np.frombuffer(json.dumps({"version": 4}).encode(), np.uint8)))
 
 
 def test_a_failed_write_leaves_the_old_file(saved, monkeypatch):

@@ -6,11 +6,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from eigenphrase.api.examples import Labelled
+from eigenphrase.api.examples import Labelled, joined_embeddings
 from eigenphrase.arrays import Indices, Matrix, chunks
 from eigenphrase.collection.labels import one_spelling
 from eigenphrase.collection.parts import place_of
-from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.features import Features, encoder_of_kind
 from eigenphrase.encoders.pipeline import cropping, encode_photos
 from eigenphrase.encoders.protocol import Encoder
@@ -49,7 +48,7 @@ def joined_examples(old: StateModel, new: Labelled, encoder: Encoder) -> tuple[L
     used, labels = np.unique([place[name] for name in names], return_inverse=True)
     if extra is not None and new.extra_features is not None:
         extra = np.concatenate([extra[kept], new.extra_features])
-    photos = _joined(old.examples.take(kept), new.photos)
+    photos = joined_embeddings([replace(old.examples.take(kept), skipped=()), new.photos], new.photos.folder)
     states = tuple(list(place)[label] for label in used)
     return Labelled(states, photos, labels, new.region, new.feature_kind, extra), kept
 
@@ -90,29 +89,3 @@ def _marks(examples: Labelled) -> list[object]:
         return [row.tobytes() for row in thumbnails]
     folder, paths = examples.photos.folder, examples.photos.paths
     return [os.path.abspath(os.path.join(folder, p)) if place_of(p) is None else object() for p in paths]
-
-
-def _joined(old: Embeddings, new: Embeddings) -> Embeddings:
-    """Paths start in the new examples' folder, and photos that were given in memory are numbered anew."""
-    folder = new.folder or os.getcwd()
-    paths = [*(_seen_from(folder, old.folder, path) for path in old.paths), *new.paths]
-    return Embeddings(
-        [path if place_of(path) is None else f"#{row}" for row, path in enumerate(paths)],
-        np.concatenate([old.vectors[:], new.vectors[:]]),
-        old.backbone,
-        len(paths),
-        new.skipped,
-        folder,
-        [part.source(row) for part in (old, new) for row in range(len(part))],
-    )
-
-
-def _seen_from(folder: str, start: str, path: str) -> str:
-    if os.path.isabs(path) or place_of(path) is not None:
-        return path
-    whole = os.path.abspath(os.path.join(start, path))
-    return (
-        os.path.relpath(whole, folder)
-        if os.path.splitdrive(whole)[0] == os.path.splitdrive(folder)[0]
-        else whole
-    )

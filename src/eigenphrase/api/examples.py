@@ -16,7 +16,7 @@ from eigenphrase.collection.finding import expanded, is_list, natural_key, visib
 from eigenphrase.collection.folder_names import are_splits
 from eigenphrase.collection.labels import one_spelling, rows_by_state
 from eigenphrase.collection.listing import Listing, joined
-from eigenphrase.collection.parts import id_of
+from eigenphrase.collection.parts import place_of
 from eigenphrase.collection.reading import Arguments
 from eigenphrase.collection.records import ARROW, is_table
 from eigenphrase.collection.selection import Collection
@@ -81,7 +81,7 @@ def gather_examples(
     given = _wanted(_photos_by_state(examples), object)
     if any(map(is_stored, given.values())):
         parts = [gather(photos, model, view=view) for photos in given.values()]
-        return Labelled(tuple(given), _joined(parts), _labels([part.paths for part in parts]))
+        return Labelled(tuple(given), joined_embeddings(parts), _labels([part.paths for part in parts]))
 
     sources, label_of = _each_once(given)
     encoder, region = load_encoder(model), region and with_frame(region, sources)
@@ -183,17 +183,30 @@ def _labels(groups: Sequence[Sized]) -> Indices:
     return np.repeat(np.arange(len(groups)), [len(group) for group in groups])
 
 
-def _joined(parts: Sequence[Embeddings]) -> Embeddings:
+def joined_embeddings(parts: Sequence[Embeddings], folder: str = "") -> Embeddings:
+    """Paths start in `folder`, or else the working one. Photos given in memory are numbered anew."""
     if len({part.backbone.fingerprint for part in parts}) > 1:
         names = " and ".join(sorted({part.backbone.name for part in parts}))
         raise InputError(f"the examples were embedded with different models, {names}: use one for all")
-    sources = [part.source(row) for part in parts for row in range(len(part))]
+    folder = folder or os.getcwd()
+    paths = [_seen_from(folder, part.folder, path) for part in parts for path in part.paths]
     return Embeddings(
-        [id_of(source, row) for row, source in enumerate(sources)],
+        [path if place_of(path) is None else f"#{row}" for row, path in enumerate(paths)],
         np.concatenate([part.vectors[:] for part in parts]),
         parts[0].backbone,
-        len(sources),
+        len(paths),
         tuple(one for part in parts for one in part.skipped),
-        os.getcwd(),
-        sources,
+        folder,
+        [part.source(row) for part in parts for row in range(len(part))],
+    )
+
+
+def _seen_from(folder: str, start: str, path: str) -> str:
+    if os.path.isabs(path) or "://" in path or place_of(path) is not None:
+        return path
+    whole = os.path.abspath(os.path.join(start, path))
+    return (
+        os.path.relpath(whole, folder)
+        if os.path.splitdrive(whole)[0] == os.path.splitdrive(folder)[0]
+        else whole
     )

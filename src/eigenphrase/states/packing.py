@@ -110,6 +110,7 @@ def _unpacked(value: Any, arrays: Arrays) -> Any:
 
 
 def _version_2(header: Mapping[str, Any], arrays: Arrays) -> dict[str, Any]:
+    """And 3, which only adds a field to `Weights`."""
     names = "plain", "full", "extra_features", "first_copies", "feature_kind"
     return {name: _unpacked(header[name], arrays) for name in names}
 

@@ -100,7 +100,8 @@ def _with_neighbours(
         weights=weights,
         pixel_limit=None if correlations is None else novelty_limit(unexplained(correlations), has_company),
     )
-    return Trained(judge, weights.among_known(judge.evidence(held_out_scores, cosines, correlations)))
+    held_out = judge.evidence(held_out_scores, cosines, correlations)
+    return Trained(replace(judge, weights=weights.for_task(held_out, labels)), weights.among_known(held_out))
 
 
 def _cross_validated(learner: Learner, vectors: Matrix, labels: Indices) -> Matrix:

@@ -17,7 +17,7 @@ from eigenphrase.files import StrPath
 from eigenphrase.outputs import write_output
 from eigenphrase.storage.headers import folder_beside, folder_from, too_new
 
-VERSION = 2
+VERSION = 3
 
 T = TypeVar("T")
 Arrays = Mapping[str, NDArray[Any]]
