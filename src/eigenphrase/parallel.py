@@ -2,13 +2,17 @@
 
 import functools
 import itertools
+import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TypeVar
 
 T = TypeVar("T")
 R = TypeVar("R")
+# More threads than this would mostly wait for the interpreter's lock.
+_MOST_WORKERS = 8
+_limiting = threading.Lock()
 
 
 @functools.cache
@@ -32,6 +36,22 @@ def map_ahead(function: Callable[[T], R], items: Iterable[T], workers: int) -> I
             yield pending.popleft().result()
     finally:
         pool.shutdown(cancel_futures=True)
+
+
+def map_on_cores(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
+    """`map`, for NumPy work in pieces too small for BLAS to share out well. Each piece gets one thread."""
+    workers = min(cores(), _MOST_WORKERS)
+    # BLAS's limit holds for the whole process, so only one caller at a time may set and restore it.
+    if len(items) < 2 * workers or not _limiting.acquire(blocking=False):
+        yield from map(function, items)
+        return
+    try:
+        from threadpoolctl import threadpool_limits
+
+        with threadpool_limits(1, "blas"):
+            yield from map_ahead(function, items, workers)
+    finally:
+        _limiting.release()
 
 
 def batches(items: Iterable[T], size: int) -> Iterator[list[T]]:

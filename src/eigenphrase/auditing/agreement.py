@@ -8,6 +8,8 @@ from scipy import fft
 from eigenphrase.arrays import Indices, Matrix, Vector, unit
 from eigenphrase.auditing.registration import band_pass, blur, refine, search, warp
 from eigenphrase.auditing.thumbnails import Thumbnail
+from eigenphrase.parallel import map_on_cores
+from eigenphrase.progress import track
 
 SIGNS = (
     "coarse",
@@ -34,10 +36,15 @@ def pixel_agreement(thumbnails: Sequence[Thumbnail], pairs: Indices) -> Matrix:
     coarse, frames = search(thumbnails, pairs)
     signs = np.zeros((len(pairs), len(SIGNS)))
     hopeful = np.flatnonzero(coarse > _HOPELESS)
-    for start in range(0, len(hopeful), _BATCH):
-        batch = hopeful[start : start + _BATCH]
+    batches = [hopeful[start : start + _BATCH] for start in range(0, len(hopeful), _BATCH)]
+
+    def compare(batch: Indices) -> Matrix:
         first, second = ([thumbnails[place] for place in places] for places in pairs[batch].T.tolist())
-        signs[batch] = np.column_stack([_fisher(coarse[batch]), _overlay(first, second, frames[batch])])
+        return np.column_stack([_fisher(coarse[batch]), _overlay(first, second, frames[batch])])
+
+    compared = track(map_on_cores(compare, batches), "Comparing pixels", len(batches))
+    for batch, found in zip(batches, compared, strict=True):
+        signs[batch] = found
     return signs
 
 

@@ -179,9 +179,11 @@ def _pixel_signs(pairs: Indices, controls: Indices, load: LoadThumbnails) -> Mat
     beside[:, 1] = np.where(beside[:, 1] < 0, beside[:, 0] - 1, beside[:, 1]) % len(controls)
     random = _distinct(np.random.default_rng(0).integers(len(controls), size=(_RANDOM_PAIRS, 2)))
     compared = _distinct(np.concatenate([pairs, beside, random]))
-    starts = range(0, len(compared), _BLOCK)
-    blocks = (compared[start : start + _BLOCK] for start in track(starts, "Comparing pixels", len(starts)))
-    agreement = np.concatenate([_compare(block, load) for block in blocks])
+    # Each block describes its photos anew, so there are several only where the thumbnails would fill memory.
+    size = _BLOCK if len(np.unique(compared)) > 2 * _BLOCK else len(compared)
+    blocks = [compared[start : start + size] for start in range(0, len(compared), size)]
+    tracked = track(blocks, "Checking for copies", len(blocks)) if len(blocks) > 1 else blocks
+    agreement = np.concatenate([_compare(block, load) for block in tracked])
 
     def of(some: Indices) -> Matrix:
         return agreement[np.searchsorted(_keys(compared), _keys(some))]
