@@ -62,6 +62,25 @@ def test_on_photos_like_the_examples_confidence_is_the_share_that_is_right(noise
     assert abs(np.mean(gaps)) < 0.05
 
 
+@pytest.mark.parametrize("noise", [0.02, 1])
+def test_the_cosines_that_come_with_the_scores_are_those_to_the_examples(noise):
+    world = World(noise=noise)
+    judge, vectors = learn(world.stored(8)).plain, world.sample(10)[0]
+    examples = judge.by_appearance.points
+    assert judge.scorer.rests_on(examples) and not judge.scorer.rests_on(examples[::-1])
+    scores, cosines = judge.scorer.with_cosines(vectors, examples)
+    assert np.allclose(cosines, vectors @ examples.T, atol=1e-6) and np.allclose(
+        scores, judge.scorer(vectors)
+    )
+
+
+def test_many_stored_rows_get_the_answers_that_each_gets_alone():
+    world = World(noise=0.6)
+    learned, vectors = learn(world.stored(5)), world.sample(7000)[0]
+    alone = learned.probabilities(vectors).max(axis=1) * learned.familiar(vectors)
+    assert np.allclose(learned.classify(stored(vectors)).confidence, alone, atol=1e-4)
+
+
 def test_one_example_makes_sure_only_of_a_photo_that_is_nearly_the_same():
     world = World(2, noise=0.1)
     examples = world.stored(1)

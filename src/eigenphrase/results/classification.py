@@ -7,12 +7,13 @@ from typing import Any
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Matrix, Rows, Vector, chunks
+from eigenphrase.arrays import Indices, Mask, Matrix, Rows, Vector
 from eigenphrase.encoders.embeddings import Embeddings
 from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.encoders.pipeline import cropping
 from eigenphrase.errors import InputError
 from eigenphrase.gathering import Photos, gather, is_stored
+from eigenphrase.parallel import map_on_cores
 from eigenphrase.report import states_page
 from eigenphrase.report.layout import Views
 from eigenphrase.results.base import Result
@@ -141,7 +142,8 @@ def classify_photos(
     found, features = _encode(photos, learned)
     examples, size = learned.examples.vectors[:], found.vectors.shape[1]
 
-    def answer(chunk: Matrix) -> tuple[Any, ...]:
+    def answer(start: int) -> tuple[Any, ...]:
+        chunk = features[start : start + _ROWS_AT_ONCE]
         verdicts = learned.judge(chunk, possible)
         probabilities, familiar = verdicts.probabilities[:, : len(learned.states)], verdicts.novelty <= 1
         best = probabilities.argmax(axis=1)
@@ -156,7 +158,10 @@ def classify_photos(
             verdicts.heat_maps,
         )
 
-    columns = zip(*map(answer, chunks(features, _ROWS_AT_ONCE)), strict=True)
+    first = answer(0)  # alone, since a baseline is fitted on first use
+    columns = zip(
+        first, *map_on_cores(answer, range(_ROWS_AT_ONCE, len(features), _ROWS_AT_ONCE)), strict=True
+    )
     joined: list[Any] = [None if parts[0] is None else np.concatenate(parts) for parts in columns]
     best, confidence, familiar, near, novelty, heat_maps = joined
     to_label = worth_labelling(found.vectors, confidence, familiar, examples, label_next)

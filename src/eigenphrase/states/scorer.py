@@ -6,6 +6,8 @@ import numpy as np
 
 from eigenphrase.arrays import Matrix, Vector
 
+_SOFTNESS = 0.25
+
 
 @dataclass(frozen=True, eq=False)
 class Scorer:
@@ -32,11 +34,33 @@ class Scorer:
         )
 
     def __call__(self, vectors: Matrix) -> Matrix:
-        scores: Matrix = vectors @ self.weights.T + self.bias
-        if len(self.landmarks):
-            points = standardise(vectors, self.centre, self.scale)
-            scores += rbf_kernel(points, self.landmarks) @ self.dual_coefficients
-        return scores
+        points = standardise(vectors, self.centre, self.scale)
+        return self._scores(vectors, points, None)
+
+    def rests_on(self, examples: Matrix) -> bool:
+        """Whether the landmarks are these `examples`, in their order, with every column scaled alike."""
+        if examples.shape != self.landmarks.shape or np.ptp(self.scale):
+            return False
+        return np.allclose(standardise(examples, self.centre, self.scale), self.landmarks, atol=1e-6)
+
+    def with_cosines(self, vectors: Matrix, examples: Matrix) -> tuple[Matrix, Matrix]:
+        """The scores, and `vectors @ examples.T` without a second product, if this `rests_on` them."""
+        points = standardise(vectors, self.centre, self.scale)
+        products = points @ self.landmarks.T
+        # x·e = (x - c)·(e - c) + (x - c)·c + e·c, and standardising only shrinks x - c and e - c.
+        cosines = products * self._shrinkage(examples)
+        cosines *= self._shrinkage(vectors)[:, None]
+        cosines += examples @ self.centre
+        cosines += (vectors @ self.centre - self.centre @ self.centre)[:, None]
+        return self._scores(vectors, points, products), cosines
+
+    def _shrinkage(self, vectors: Matrix) -> Vector:
+        offsets = vectors - self.centre
+        return np.asarray(np.sqrt(np.vecdot(offsets, offsets) + _SOFTNESS / self.scale[0] ** 2))
+
+    def _scores(self, vectors: Matrix, points: Matrix, products: Matrix | None) -> Matrix:
+        kernel = rbf_kernel(points, self.landmarks, products)
+        return np.asarray(vectors @ self.weights.T + self.bias + kernel @ self.dual_coefficients)
 
 
 # Stored files depend on `standardise` and `rbf_kernel`: to change either takes a new version of the format.
@@ -44,13 +68,19 @@ def standardise(vectors: Matrix, centre: Vector, scale: Vector) -> Matrix:
     """Centred, scaled, and softly normalised to a length under one, so that an outlier weighs no more."""
     offsets: Matrix = vectors - centre
     offsets *= scale
-    offsets *= (np.einsum("nd,nd->n", offsets, offsets) + 0.25)[:, None] ** -0.5
+    offsets *= (np.einsum("nd,nd->n", offsets, offsets) + _SOFTNESS)[:, None] ** -0.5
     return offsets
 
 
-def rbf_kernel(points: Matrix, landmarks: Matrix) -> Matrix:
-    """A wide Gaussian kernel, which for near points is about their dot product plus a constant."""
-    closeness = points @ landmarks.T
+def rbf_kernel(points: Matrix, landmarks: Matrix, products: Matrix | None = None) -> Matrix:
+    """A wide Gaussian kernel, which for near points is about their dot product plus a constant.
+
+    `products` are `points @ landmarks.T` if those are at hand, and are overwritten.
+    """
+    closeness = points @ landmarks.T if products is None else products
     closeness -= np.einsum("nd,nd->n", points, points)[:, None] / 2
     closeness -= np.einsum("md,md->m", landmarks, landmarks) / 2
-    return np.asarray(3 * np.exp(closeness / 3))
+    closeness /= 3
+    np.exp(closeness, out=closeness)
+    closeness *= 3
+    return closeness

@@ -1,6 +1,7 @@
 """Choosing among several states: a learner's scores, the nearest examples, and the pixels."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -43,13 +44,27 @@ class StateJudge:
     def examine(self, rows: Matrix) -> tuple[Evidence, Vector]:
         """The evidence, and the novelty."""
         photos = Features.split(rows, self.kind)
-        cosines, correlations = self.by_appearance(appearances(photos)), None
+        (scores, cosines), correlations = self._by_appearance(photos), None
         novelty = unexplained(cosines) / self.novelty_limit
         if self.by_pixels and photos.thumbnails is not None:
             correlations = self.by_pixels(patterns(photos.thumbnails))
             if self.pixel_limit:
                 novelty = combined(novelty, unexplained(correlations) / self.pixel_limit)
-        return self.evidence(self.scorer(photos.appearance), cosines, correlations), novelty
+        return self.evidence(scores, cosines, correlations), novelty
+
+    def _by_appearance(self, photos: Features) -> tuple[Matrix, Matrix]:
+        """The learner's scores, and the cosine to each state's nearest example."""
+        if not (scorer := self._sharing_scorer):
+            return self.scorer(photos.appearance), self.by_appearance(appearances(photos))
+        scores, cosines = scorer.with_cosines(photos.embeddings, self.by_appearance.points)
+        return scores, self.by_appearance.by_state(cosines)
+
+    @cached_property
+    def _sharing_scorer(self) -> Scorer | None:
+        """The scorer, if its product with the examples serves both: that is most of the work."""
+        if self.kind or not isinstance(self.scorer, Scorer):
+            return None
+        return self.scorer if self.scorer.rests_on(self.by_appearance.points) else None
 
     def evidence(self, scores: Matrix, cosines: Matrix, correlations: Matrix | None) -> Evidence:
         distances = np.maximum(1 - cosines, LEAST_DISTANCE)

@@ -27,13 +27,13 @@ class Neighbours:
 
     def __call__(self, points: Matrix) -> Matrix:
         """(n, states): the cosine to each state's nearest example."""
-        return np.concatenate([self._by_state(self._cosines(chunk)) for chunk in chunks(points, 1024)])
+        return np.concatenate([self.by_state(self._cosines(chunk)) for chunk in chunks(points, 1024)])
 
     def held_out(self) -> Matrix:
         """The same for the examples, each without itself: -1 for the own state of a state's only example."""
         cosines = self._cosines(self.points)
         np.fill_diagonal(cosines, -1)
-        return self._by_state(cosines)
+        return self.by_state(cosines)
 
     def _cosines(self, points: Matrix) -> Matrix:
         cosines = points @ self._variants[0].T
@@ -41,7 +41,8 @@ class Neighbours:
             np.maximum(cosines, points @ variant.T, out=cosines)
         return cosines
 
-    def _by_state(self, cosines: Matrix) -> Matrix:
+    def by_state(self, cosines: Matrix) -> Matrix:
+        """From the (n, examples) cosines."""
         return np.maximum.reduceat(cosines, np.flatnonzero(np.diff(self.labels, prepend=-1)), axis=1)
 
     @cached_property
