@@ -46,6 +46,9 @@ class Server(uvicorn.Server):
         except OSError as error:
             reason = os.strerror(error.errno or 0).lower()
             raise InputError(f"cannot listen on port {port}: {reason}; choose another `port`") from None
+        # Connections inherit this. asyncio sets it only on sockets of its own, and without it the body of
+        # every answer waits 40 ms for its headers to be acknowledged.
+        self._socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         self._workspace, self._jobs = workspace, Jobs()
         self._root = f"http://{_LOOPBACK}:{self._socket.getsockname()[1]}/"
         self._token, self._tickets = secrets.token_urlsafe(24), set[str]()
