@@ -36,8 +36,17 @@ def test_the_outline_tells_a_plain_thing_from_the_clutter_that_it_hides(seed):
     room, (x, y) = cluttered(random), random.integers(20, 120, 2)
     hidden = ImageEnhance.Brightness(with_thing(room, (x, y, x + 80, y + 100), (30, 30, 50))).enhance(0.7)
     (came,), (went,) = changed_blobs(room, hidden), changed_blobs(hidden, room)
-    assert came.arrival == pytest.approx(-went.arrival) and came.arrival > 0.25
+    assert came.signs[:2] == pytest.approx(np.negative(went.signs[:2]))
+    assert came.signs.outline > 0.25 and came.signs.standing_out > 0.1 and came.signs.kept_texture < 0.3
     assert came.box[0] < x / 320 and (x + 80) / 320 < came.box[2]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_shadow_keeps_the_texture_that_it_falls_on(seed):
+    room = np.random.default_rng(seed).integers(120, 220, (30, 40, 3), np.uint8).repeat(8, 0).repeat(8, 1)
+    (shaded := room.copy())[60:180, 80:200] //= 2
+    (shadow,) = changed_blobs(Image.fromarray(room), Image.fromarray(shaded))
+    assert shadow.signs.kept_texture > 0.7
 
 
 @pytest.mark.parametrize("gains", [(0.3, 0.3, 0.3), (1.1, 0.9, 0.6)])

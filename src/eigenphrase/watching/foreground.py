@@ -6,12 +6,15 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from eigenphrase.arrays import Mask, Pixels
+from eigenphrase.arrays import Mask, Matrix, Pixels, unit
+from eigenphrase.phrases.change import PixelSigns
 from eigenphrase.watching.motion import FEWEST_CELLS, SIDE, changed_cells, exposed_alike, thumbnail_of
 
 _FINER = 2
 """Outlines are compared on a grid this many times finer than a thumbnail."""
 _MOST_BLOBS = 3
+_SURROUNDINGS, _LEVELS = 8, 6
+"""How far a blob's surroundings reach on that grid, and how many levels a channel has in their palette."""
 _MARGIN = 0.15
 _NOT_WORTH_CROPPING = 0.7
 WHOLE = (0.0, 0.0, 1.0, 1.0)
@@ -25,12 +28,7 @@ class Blob:
     """Left, top, right and bottom, from 0 to 1, with some context around the blob."""
     share: float
     """Of the view."""
-    arrival: float
-    """The log ratio of the contrast along its outline, after to before.
-
-    The outline of what changed is that of the thing in front, so it runs along edges in the picture that
-    holds the thing, and across whatever the thing hides in the other. Above 0, something came.
-    """
+    signs: PixelSigns
 
     def crop(self, picture: Image.Image) -> Image.Image:
         left, top, right, bottom = np.multiply(self.box, 2 * picture.size)
@@ -46,6 +44,9 @@ def changed_blobs(before: Image.Image, after: Image.Image) -> list[Blob]:
     difference = gradients[1] - gradients[0]
     contrasts = [np.abs((gradient * difference).sum(axis=(0, 3))) for gradient in gradients]
 
+    # With contrast evened out, a shadow leaves the texture as it was.
+    textures = [one / np.sqrt(np.square(one).sum(axis=(0, 3), keepdims=True) + 4) for one in gradients]
+
     blobs = []
     for mask in _main_parts(cells):
         filled = np.kron(ndimage.binary_fill_holes(mask), np.ones((_FINER, _FINER), bool))
@@ -53,8 +54,19 @@ def changed_blobs(before: Image.Image, after: Image.Image) -> list[Blob]:
             filled, iterations=_FINER, border_value=1
         )
         old, new = (np.sqrt(contrast[outline]).sum() + 1 for contrast in contrasts)
-        blobs.append(Blob(_box(mask), float(mask.mean()), float(np.log(new / old))))
+        around = ndimage.maximum_filter(filled, 2 * _SURROUNDINGS + 1) & ~filled
+        blending = [np.sqrt(_palette(one[filled]) * _palette(one[around])).sum() for one in fine]
+        kept = np.dot(*(unit(texture[:, filled].ravel()) for texture in textures))
+        signs = PixelSigns(float(np.log(new / old)), float(blending[0] - blending[1]), float(kept))
+        blobs.append(Blob(_box(mask), float(mask.mean()), signs))
     return blobs
+
+
+def _palette(pixels: Matrix) -> Matrix:
+    """The share of the (n, channels) `pixels` that has each of some coarse colours."""
+    levels = _LEVELS if pixels.shape[1] > 1 else 2 * _LEVELS
+    colours = (pixels * (levels / 256)).astype(np.intp) @ levels ** np.arange(pixels.shape[1])
+    return np.bincount(colours, minlength=_LEVELS**3) / max(len(pixels), 1)
 
 
 def reaches_border(before: Pixels, after: Pixels) -> bool:

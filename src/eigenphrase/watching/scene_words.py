@@ -4,7 +4,6 @@ import functools
 from collections import deque
 from dataclasses import dataclass
 
-from eigenphrase.arrays import Vector
 from eigenphrase.phrases.change import (
     COLOUR_QUESTIONS,
     SCENE_QUESTIONS,
@@ -20,10 +19,6 @@ from eigenphrase.watching.observations import Observation
 from eigenphrase.watching.scenes import Scene
 from eigenphrase.watching.view import View
 
-_CLEAR_OUTLINE = 0.25
-"""The least `Blob.arrival`, either way, that tells which side holds the thing."""
-_PERHAPS_ANOTHER, _ANOTHER_THING = 0.08, 0.11
-"""The cosine distances from which a part of the view may show, and does show, something else."""
 _WIDE = 0.4
 """The share of the view from which a change may be the weather's, and a new colour the light's."""
 _DUSK = 1.1
@@ -33,15 +28,13 @@ _NAMES_REMEMBERED = 20
 
 @dataclass(frozen=True, eq=False)
 class _Part:
-    """A blob, and the embeddings of its crop."""
+    """A blob, and what the model makes of its crop."""
 
     blob: Blob
-    before: Vector
-    after: Vector
-
-    @property
-    def distance(self) -> float:
-        return float(1 - self.before @ self.after)
+    distance: float
+    """The cosine distance between the crop's embeddings, before and after."""
+    words: BeforeAndAfter | None
+    """None with a model that reads no text."""
 
 
 class SceneDescriber:
@@ -66,45 +59,35 @@ class SceneDescriber:
         """What came or went; and the cosine distance, before to after, of the largest part that changed."""
         parts = self._changed_parts(before, after)
         up_close = parts[0].distance if parts else 0.0
-        if not self._has_words:
-            return None, up_close
-        for part in (part for part in parts if part.distance >= _PERHAPS_ANOTHER):
-            arrival, names = part.blob.arrival, self._names(part)
-            side = int(arrival > 0)
-            if not (term := names.thing(side, self._said, only_if_sure=part.distance < _ANOTHER_THING)):
+        seen = [part.words for part in parts if part.words]
+        for part in seen:
+            side = int(part.arrival(1) > part.arrival(0))
+            if not (term := part.thing(side, self._said)):
                 continue
-            if abs(arrival) < _CLEAR_OUTLINE:  # each side may have a thing of its own here
-                other = names.thing(1 - side, self._said, only_if_sure=True)
-                if other and are_alternatives(other, term):
-                    return _either_way(ChangeWords.between(other, term), arrival), up_close
-                continue
-            if any(
-                one.blob.arrival * arrival < 0 and self._names(one).shows(1 - side, term) for one in parts
-            ):
+            if any(one.arrival(1 - side) > one.arrival(side) and one.shows(1 - side, term) for one in seen):
                 return None, 0.0  # it has only moved
+            if (other := part.thing(1 - side, self._said)) and are_alternatives(other, term):
+                return _either_way(ChangeWords.between(other, term), side), up_close
             if term not in self._said:
                 self._said.append(term)
-            return _either_way(ChangeWords.arrival(term), arrival), up_close
+            return _either_way(ChangeWords.arrival(term), side), up_close
         return None, up_close
 
     def condition(self, before: Scene, after: Scene) -> ChangeWords | None:
         """How the scene, or a thing that stays where it is, has changed."""
         if turn := dimming(before.typical.thumbnail, after.typical.thumbnail):
             return _either_way(ChangeWords.between("light", "dark"), turn)
-        if not self._has_words or not (parts := self._changed_parts(before, after)):
+        if not self._has_words:
+            return None
+        if not (parts := self._changed_parts(before, after)) or not (largest := parts[0].words):
             return None
         whole = self._whole(before, after)
         if sum(part.blob.share for part in parts) >= _WIDE:
             return whole.condition(SCENE_QUESTIONS + THING_QUESTIONS)
-        # A new colour on something that looks so different is a new thing's.
-        questions = THING_QUESTIONS + (COLOUR_QUESTIONS if parts[0].distance < _ANOTHER_THING else ())
-        return whole.condition(SCENE_QUESTIONS) or self._names(parts[0]).condition(questions)
+        return whole.condition(SCENE_QUESTIONS) or largest.condition(THING_QUESTIONS + COLOUR_QUESTIONS)
 
     def _whole(self, before: Scene, after: Scene) -> BeforeAndAfter:
         return BeforeAndAfter(before.centre, after.centre, self._embed_texts)
-
-    def _names(self, part: _Part) -> BeforeAndAfter:
-        return BeforeAndAfter(part.before, part.after, self._embed_texts)
 
     def _changed_parts(self, before: Scene, after: Scene) -> list[_Part]:
         """Each blob, cropped and encoded on both sides. The latest are kept: they are asked for twice."""
@@ -114,7 +97,9 @@ class SceneDescriber:
             parts = []
             for blob in changed_blobs(*pictures) if len(pictures) == 2 else ():
                 crops = [] if blob.box == WHOLE else [blob.crop(picture) for picture in pictures]
-                parts.append(_Part(blob, *(self._view.encode(crops) or [one.vector for one in pair])))
+                old, new = self._view.encode(crops) or [one.vector for one in pair]
+                words = BeforeAndAfter(old, new, self._embed_texts, blob.signs) if self._has_words else None
+                parts.append(_Part(blob, float(1 - old @ new), words))
             self._latest = pair, parts
         return self._latest[1]
 
