@@ -5,6 +5,7 @@ import os
 import subprocess
 import sys
 import zipfile
+from importlib.metadata import version
 from types import SimpleNamespace
 
 import numpy as np
@@ -130,6 +131,33 @@ def test_a_mistake_costs_one_line_and_no_file(cli, arguments, cause, tmp_path, m
 
 
 @pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs /dev/full")
+@pytest.mark.parametrize(
+    ("arguments", "advice"),
+    [
+        (["find", ".", "red", "car"], 'several words: "red car"'),
+        (["find", "a red car", "."], 'find . "a red car"'),
+        (["classify", ".", "door.states"], "give the .states file"),
+    ],
+)
+def test_arguments_in_the_wrong_order_or_unquoted_get_the_right_form(cli, arguments, advice):
+    run = cli(*arguments)
+    assert run.status == 2 and advice in run.err
+
+
+def test_the_help_cuts_no_summary_short_and_the_version_is_there(cli):
+    assert "shortcuts." in cli("--help").out
+    assert cli("--version").out == f"eigenphrase {version('eigenphrase')}\n"
+
+
+def test_a_closed_pipe_is_not_taken_for_a_failed_gate(cli, monkeypatch):
+    def closed():
+        raise BrokenPipeError(32, "Broken pipe")
+
+    monkeypatch.setattr("eigenphrase.encoders.cache.cache_sizes", closed)
+    run = cli("cache")
+    assert (run.status, run.err) == (2, "")
+
+
 def test_a_full_device_is_an_error_of_one_line(writers):
     with pytest.raises(InputError, match="No space left"):
         writers["html"]("/dev/full")

@@ -144,19 +144,24 @@ def faults(data, scratch):
 
 
 def strays(data, scratch):
-    def scored(name):
-        planted = [planting.with_strays(data, name, TEST_SETS, seed) for seed in range(3)]
-        odds = np.concatenate(
-            [find_strays(photos.vectors, np.full(len(photos), -1)) for photos, _ in planted]
-        )
-        truth = np.concatenate([truth for _, truth in planted])
-        return (
-            name,
-            f"{(odds[truth] > 0).mean():.0%}",
-            f"{truth[odds > 0].sum() / max((odds > 0).sum(), 1):.0%}",
-        )
+    """Where the set has labels, also with those: each stray then gets one of them at random."""
 
-    print_table(("3% strays among", "Found", "Precision"), map(scored, TEST_SETS))
+    def scored(planted, given):
+        odds = np.concatenate([find_strays(photos.vectors, given) for photos, _ in planted])
+        truth = np.concatenate([truth for _, truth in planted])
+        return f"{(odds[truth] > 0).mean():.0%}", f"{truth[odds > 0].sum() / max((odds > 0).sum(), 1):.0%}"
+
+    def row(name):
+        planted = [planting.with_strays(data, name, TEST_SETS, seed) for seed in range(3)]
+        count, labelled = len(planted[0][1]), ("–", "–")
+        if (own := labels(data, name)) is not None:
+            own = np.unique(own, return_inverse=True)[1]
+            labelled = scored(planted, np.append(own, np.random.default_rng(0).choice(own, count - len(own))))
+        return name, *scored(planted, np.full(count, -1)), *labelled
+
+    print_table(
+        ("3% strays among", "Found", "Precision", "Found, with labels", "Precision"), map(row, TEST_SETS)
+    )
 
 
 def clean(data, scratch):

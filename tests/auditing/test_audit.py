@@ -13,7 +13,7 @@ from eigenphrase import InputError
 from eigenphrase.arrays import unit
 from eigenphrase.auditing import label_scores
 from eigenphrase.auditing.faults import FAULTS, find_faults
-from eigenphrase.auditing.label_names import label_texts
+from eigenphrase.auditing.label_names import _shares_words, label_texts
 from tests.auditing.planted import labelled, measured, nudged, picture, with_columns, with_pictures
 from tests.cluster.planted import MODEL, as_photos, photos_of, vectors_of
 from tests.fakes import PixelEncoder
@@ -107,6 +107,29 @@ def test_labels_that_cannot_be_seen_are_not_called_wrong():
 def test_a_small_class_is_neither_wrong_nor_stray():
     result = audit(labelled({"cat": 150, "dog": 150, "pizza": 6}))
     assert (result.labels, result.strays) == ((), ())
+
+
+def test_a_stray_with_a_label_is_a_stray_and_no_wrong_label():
+    photos = photos_of({"cat": 40, "car": 40, "church": 40, "pizza": 1})
+    result = audit(with_columns(photos, label=["cat"] * 40 + ["car"] * 40 + ["church"] * 40 + ["cat"]))
+    assert ([one.row for one in result.strays], result.labels) == ([120], ())
+
+
+def test_the_example_of_a_suggested_label_has_that_label_rightly():
+    given = ["dog"] + ["cat"] * 19 + ["cat"] + ["dog"] * 19
+    photos = photos_of({"cat": 20, "dog": 20})
+    vectors = photos.vectors.copy()
+    vectors[0] = unit(vectors[0] + 0.5 * (vectors[20] - vectors[21:].mean(axis=0)))
+    result = audit(with_columns(replace(photos, vectors=vectors), label=given))
+    assert {one.row for one in result.labels} == {0, 20}
+    assert not {one.example_row for one in result.labels} & {0, 20}
+
+
+@pytest.mark.parametrize(
+    ("label", "kind"), [("churches", "building"), ("butterflies", "insect"), ("men", "person")]
+)
+def test_a_plural_label_is_a_kind_of_what_its_singular_is(label, kind):
+    assert _shares_words(label, kind) and not _shares_words(label, "pizza")
 
 
 def test_of_copies_with_different_labels_the_wrong_one_is_listed_beside_its_copy():

@@ -53,8 +53,9 @@ def find_wrong_labels(
     listed = np.flatnonzero(has_copy | (wrong > constant("wrong label above")))
     doubts = []
     for label in np.unique(suggested[listed]).tolist():
-        others = rows[labels[rows] == label]
-        others = others[np.argsort(wrong[labels[rows] == label], kind="stable")[:_EXAMPLES_TRIED]]
+        own = np.flatnonzero(labels[rows] == label)
+        # The surer half, so that the example is not itself a photo with a wrong label.
+        others = rows[own[np.argsort(wrong[own], kind="stable")[: min(_EXAMPLES_TRIED, (len(own) + 1) // 2)]]]
         places = listed[suggested[listed] == label]
         examples = others[(vectors[rows[places]] @ vectors[others].T).argmax(axis=1)]
         doubts += [

@@ -94,7 +94,7 @@ def _of_one_label(
             float(base_rates[c]),
             max(float(p_values[c]), SMALLEST_P),
             _highest(beyond[:, c], own & holds[:, c]),
-            np.flatnonzero(~own & ~holds[:, c])[:_EXAMPLES],
+            _scattered(np.flatnonzero(~own & ~holds[:, c])),
         )
         for c in kept
     ]
@@ -116,3 +116,8 @@ def _alike(one: Mask, other: Mask, own: Mask) -> bool:
 def _highest(scores: Matrix, eligible: Mask) -> Indices:
     rows = np.flatnonzero(eligible)
     return rows[np.argsort(-scores[rows], kind="stable")[:_EXAMPLES]]
+
+
+def _scattered(rows: Indices) -> Indices:
+    """A few at random: the first ones would all come from one folder."""
+    return np.random.default_rng(0).permutation(rows)[:_EXAMPLES]

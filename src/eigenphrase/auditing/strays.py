@@ -1,7 +1,7 @@
 """Photos that do not belong in their set."""
 
 import numpy as np
-from scipy import sparse
+from scipy import ndimage, sparse
 
 from eigenphrase.arrays import EmbedTexts, Indices, Matrix, Rows, Vector, chunks
 from eigenphrase.auditing.fitted import log_odds
@@ -16,6 +16,8 @@ _NEAREST = 5
 # Strays of one kind must not vouch for each other, so this share of the least usual photos vouches for none.
 _TRIMMED = 0.1
 _FEWEST_OF_A_LABEL = 5
+# Distances to a whole label vary less than those to the nearest photos. Of 1 to 3, this did best in tuning.
+_WITHIN_LABEL = 1.5
 _CHUNK = 4096
 
 
@@ -45,9 +47,8 @@ def stray_signs(vectors: Rows, labels: Indices) -> Matrix:
             for at in starts
         ]
     )
-    own = _from_own_label(vectors, labels)
-    if not np.isnan(own).all():  # a whole label is farther away than its nearest photos are
-        own *= np.median(near) / max(float(np.nanmedian(own)), 1e-6)
+    # A photo that is usual for its label is no stray, however small or distant the label is.
+    own = np.median(near) + _WITHIN_LABEL * _beyond_own_label(vectors, labels)
     distances = np.log(np.fmin(near, own).clip(min=1e-4))
     low, median, high = np.quantile(distances, (0.25, 0.5, 0.75))
     return np.column_stack(
@@ -75,8 +76,8 @@ def _distances(photos: Matrix, reference: Matrix, places: Indices, k: int) -> Ve
     return np.asarray(1 - np.partition(cosines, -k, axis=1)[:, -k:].mean(axis=1))
 
 
-def _from_own_label(vectors: Rows, labels: Indices) -> Vector:
-    """The mean cosine distance to the rest of the label, or NaN. A small class is not a group of strays."""
+def _beyond_own_label(vectors: Rows, labels: Indices) -> Vector:
+    """By how much the mean cosine distance to the rest of the label exceeds the label's median, or NaN."""
     counts = np.bincount(labels + 1)
     members = sparse.csc_array((np.ones(len(labels), np.float32), (labels + 1, np.arange(len(labels)))))
     if labels.max() < 0:
@@ -85,6 +86,8 @@ def _from_own_label(vectors: Rows, labels: Indices) -> Vector:
     sums = np.sum([members[:, part] @ vectors[part] for part in parts], axis=0)
     totals = np.concatenate([np.vecdot(vectors[part], sums[labels[part] + 1]) for part in parts])
     others = counts[labels + 1] - 1
+    distances = 1 - (totals - 1) / np.maximum(others, 1)
+    medians = np.asarray(ndimage.median(distances, labels + 1, np.arange(len(counts))))
     return np.where(
-        (labels >= 0) & (others >= _FEWEST_OF_A_LABEL - 1), 1 - (totals - 1) / np.maximum(others, 1), np.nan
+        (labels >= 0) & (others >= _FEWEST_OF_A_LABEL - 1), distances - medians[labels + 1], np.nan
     )

@@ -11,7 +11,7 @@ import re
 import sys
 import warnings
 from collections.abc import Sequence
-from typing import Any
+from typing import Annotated, Any
 
 import typer
 from typer.core import TyperCommand
@@ -49,6 +49,12 @@ class _Command(TyperCommand):
                 raise InputError(f"{option.opts[0]} takes one value, and was given more than once")
         return super().parse_args(ctx, args)
 
+    def invoke(self, ctx: Any) -> Any:
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:  # with its number, Typer would exit with 1, as if a gate had failed
+            raise BrokenPipeError from None
+
 
 app = typer.Typer(
     help="Say in words what is in a set of photos, and learn and watch the state of a thing.",
@@ -58,6 +64,26 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"eigenphrase {version('eigenphrase')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version and exit."),
+    ] = False,
+) -> None:
+    pass
+
+
 for command in (
     demo,
     describe,
@@ -73,7 +99,9 @@ for command in (
     embed,
     cache,
 ):
-    app.command(cls=_Command)(command if command in (demo, watch, cache) else with_selection(command))
+    # Given a short help, Typer wraps it and does not cut it off.
+    register = app.command(cls=_Command, short_help=(command.__doc__ or "").partition("\n")[0])
+    register(command if command in (demo, watch, cache) else with_selection(command))
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

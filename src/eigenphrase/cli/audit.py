@@ -68,7 +68,10 @@ def audit(
     if keep:
         result.write_keep_list(keep)
     show(result, report, as_json)
-    if any(found for kind, found in result.findings.items() if kind in gates):
+    if failed := [
+        f"{kind} ({len(found):,})" for kind, found in result.findings.items() if found and kind in gates
+    ]:
+        log.error("failed on %s", ", ".join(failed))
         raise typer.Exit(1)
     # A set without splits has no leaks, but one whose pixels are unknown may well have faults.
     if "faults" in gates & result.unchecked.keys():

@@ -1,3 +1,4 @@
+import logging
 from pathlib import Path
 from typing import Annotated
 
@@ -18,6 +19,8 @@ from eigenphrase.cli.options import (
     show,
 )
 from eigenphrase.cli.selection import selected
+
+log = logging.getLogger(__name__)
 
 
 def compare(
@@ -55,4 +58,5 @@ def compare(
         result.to_csv(csv)
     show(result, report, as_json)
     if fail_on_difference and (result.differs or result.leaks):
+        log.error("failed, since the sets %s", "differ" if result.differs else "share photos")
         raise typer.Exit(1)

@@ -68,7 +68,15 @@ def _photos_and_text(arguments: list[str], has_examples: bool) -> tuple[list[str
     """The last argument is the text, unless it is the only one or a file, as when a shell expands a glob."""
     *photos, last = arguments
     if photos and not Path(last).is_file():
+        if _is_text(photos[0]) and Path(last).is_dir():
+            raise InputError(f'give the photos first, and then the text: find {last} "{photos[0]}"')
+        if len(photos) > 1 and all(map(_is_text, photos[1:])):
+            raise InputError(f'put quotes around a text of several words: "{" ".join(arguments[1:])}"')
         return photos, last
     if not has_examples:
         raise InputError('say what to find after the photos, as in: find photos/ "a red car"; or use --like')
     return arguments, None
+
+
+def _is_text(argument: str) -> bool:
+    return argument.replace(" ", "").isalpha() and not Path(argument).exists()

@@ -20,7 +20,7 @@ from eigenphrase.report.templating import render
 from eigenphrase.report.terminal import percent
 
 if TYPE_CHECKING:
-    from eigenphrase.results.audit import Audit
+    from eigenphrase.results.audit import Audit, Duplicates
 
 # With these, a page has about a thousand photos at most.
 _MOST_GROUPS, _OF_A_GROUP, _MOST_PAIRS, _MOST_SINGLES, _MOST_SHORTCUTS, _OF_A_SIDE = 60, 6, 60, 100, 24, 4
@@ -43,6 +43,12 @@ def page(result: Audit, album: Album) -> Page:
     def card(title: str, probability: float, rows: Sequence[int], badges: Iterable[object]) -> Card:
         return Card(title, f"{percent(probability)} sure", photos(rows, badges, title))
 
+    def group(one: Duplicates) -> Card:
+        found = card(
+            group_text(one), one.probability, one.rows[:_OF_A_GROUP], ["first", *["copy"] * _OF_A_GROUP]
+        )
+        return replace(found, note="") if one.kind == "exact" else found
+
     def singles(found: Iterable[tuple[int, str, str]]) -> list[Photo]:
         return [photos([row], [badge], caption)[0] for row, badge, caption in found]
 
@@ -51,10 +57,7 @@ def page(result: Audit, album: Album) -> Page:
         result=result,
         titles=TITLES,
         counts={kind: count_text(result, kind) for kind in TITLES},
-        duplicates=[
-            card(group_text(one), one.probability, one.rows[:_OF_A_GROUP], ["first", *["copy"] * _OF_A_GROUP])
-            for one in result.duplicates[:_MOST_GROUPS]
-        ],
+        duplicates=[group(one) for one in result.duplicates[:_MOST_GROUPS]],
         leaks=[
             card(
                 f"{one.split} and {one.copy_split}",

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
@@ -39,12 +40,16 @@ def page(result: Comparison, album: Album) -> Page:
         measured = f"measured: {one.detail} · " if one.detail else ""
         return _Contrast(one, measured + _evidence(one.auc, one.p_value), a, b)
 
+    names = [result.a.name, result.b.name]
+    folder = os.path.commonprefix([name.rpartition("/")[0] + "/" for name in names]).rpartition("/")[0]  # noqa: RUF071
+    names = [name.removeprefix(f"{folder}/") or name for name in names]
+
     def shared(one: SharedPair) -> Card:
         both = [
             *photos(result.a, [one.a_row], "in both sets"),
             *photos(result.b, [one.b_row], "in both sets"),
         ]
-        badged = [replace(photo, badge=letter) for photo, letter in zip(both, "AB", strict=True)]
+        badged = [replace(photo, badge=name) for photo, name in zip(both, names, strict=True)]
         return Card("In both", f"{percent(one.probability)} sure", badged)
 
     kind = "unlike the other set" if result.differs else "a typical photo"
@@ -86,7 +91,7 @@ def summary(result: Comparison, album: Album) -> Summary:
 
 def _heading(result: Comparison) -> Heading:
     facts = [f"{result.a.name} against {result.b.name}", _evidence(result.auc, result.p_value)]
-    notice = f"The first set holds a near-duplicate of {counted(result.shared, 'photo')} of the second."
+    notice = f"{result.a.name} holds a duplicate of {counted(result.shared, 'photo')} of {result.b.name}."
     notices = [notice] * bool(result.shared) + list(result.notes)
     return Heading("compare", result.summary.removesuffix("."), facts, " ".join(notices) or None)
 

@@ -83,4 +83,4 @@ def rbf_kernel(points: Matrix, landmarks: Matrix, products: Matrix | None = None
     closeness /= 3
     np.exp(closeness, out=closeness)
     closeness *= 3
-    return closeness
+    return np.asarray(closeness)

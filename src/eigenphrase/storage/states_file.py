@@ -43,6 +43,10 @@ def write_states(path: StrPath, header: Mapping[str, Any], arrays: Arrays) -> No
 def read_states(path: StrPath, unpack: Callable[[Mapping[str, Any], Arrays], T]) -> T:
     """What `unpack` makes of the header and the arrays. If it fails, the file counts as damaged."""
     path = os.path.expanduser(path)
+    if os.path.isdir(path):
+        raise InputError(
+            f"{path} is a folder: in its place, give the .states file that eigenphrase learn wrote"
+        )
     try:
         file = open(path, "rb")  # noqa: SIM115 - an OSError after this means damage, not a missing file
     except OSError as error:
