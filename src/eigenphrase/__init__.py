@@ -84,6 +84,8 @@ __all__ = sorted(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name == "__version__":
+        return importlib.import_module("importlib.metadata").version("eigenphrase")
     if name not in _HOMES:
         raise AttributeError(f"module 'eigenphrase' has no attribute {name!r}")
     return getattr(importlib.import_module(f"eigenphrase.{_HOMES[name]}"), name)

@@ -167,6 +167,8 @@ def test_duplicates_and_labels_are_settled_by_keyboard(serve, visit, houses):
         shown[kind] = [
             one.get_attribute("aria-label").rpartition("/")[2] for one in page.locator("#review .photo").all()
         ]
+        if kind == "duplicates":
+            assert " × " in page.locator("#review .badge").first.inner_text()
         page.keyboard.press("2")
         page.locator("#review", has_text="1 decided").or_(
             page.locator("#review h2", has_text="decided")

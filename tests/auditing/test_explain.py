@@ -10,6 +10,7 @@ from eigenphrase.auditing import slices
 from eigenphrase.auditing.conditions import Condition
 from eigenphrase.auditing.outcomes import read_target
 from eigenphrase.auditing.slices import find_slices
+from eigenphrase.report.explanation_text import _alike
 from tests.auditing.planted import measured, nudged, picture, with_columns
 from tests.cluster.planted import MODEL, as_photos, photos_of
 
@@ -153,3 +154,14 @@ def test_the_command_gives_json_a_table_and_a_page(cli, scene_folder, tmp_path):
     page = (tmp_path / "slices.html").read_text("utf-8")
     assert first["phrases"][0] in page
     assert "<b>" not in page
+
+
+def test_two_means_get_the_same_decimals():
+    assert _alike(1.18, 0.5907) == ["1.18", "0.59"]
+    assert _alike(25310.4, 19870.2) == ["25,310", "19,870"]
+    assert _alike(0.9981, 0.9990) == ["0.99810", "0.99900"]
+
+
+def test_values_in_place_of_a_columns_name_are_refused():
+    with pytest.raises(InputError, match="by its name, not as ndarray"):
+        eigenphrase.explain(photos_of({"cat": 20}), np.arange(20))

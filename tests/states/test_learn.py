@@ -232,3 +232,8 @@ def test_the_plot_shows_every_example_and_both_bases(tmp_path):
     two_panels_and_the_key = [2 * count + 1 for count in (12, 3, 3)]
     assert [kinds.count(kind) for kind in ("example", "initial", "trained")] == two_panels_and_the_key
     assert {"<b>", "a&b", "20 epochs"} <= set(picture.itertext())
+
+
+def test_labels_in_place_of_the_output_get_the_right_form():
+    with pytest.raises(InputError, match="state: photos"):
+        eigenphrase.learn(["a.jpg", "b.jpg"], ["open", "closed"])

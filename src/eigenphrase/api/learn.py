@@ -52,6 +52,8 @@ def learn(
     method = method_named("auto" if method is None else method)
     if epochs is not None and (method != "bvm" or epochs < 1):
         raise InputError("epochs must be a positive number, and is only for the method bvm")
+    if not isinstance(output, str | os.PathLike | None):  # as in scikit-learn's fit(X, y)
+        raise InputError("the second argument is the file to write: give examples as {state: photos, ...}")
     if output is not None:
         check_output(output, "states")
     region = None if region is None else Region.parse(region)

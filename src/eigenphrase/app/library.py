@@ -35,8 +35,11 @@ class Library:
         label: str | None,
         split: str | None,
     ) -> None:
-        self._given, self._model, self._split, self.notes = photos, model, split, notes
-        self.label = label or next((name for name in photos.columns if name.casefold() == "label"), None)
+        self._given, self._model, self.notes = photos, model, notes
+        self.label, self.split = (
+            given or next((name for name in photos.columns if name.casefold() == usual), None)
+            for given, usual in ((label, "label"), (split, "split"))
+        )
         self._whole, self._recent = Memo(1000), Memo(32)
 
     @property
@@ -67,7 +70,7 @@ class Library:
     def audit(self) -> Audit:
         return self._whole.get(
             "audit",
-            lambda: eigenphrase.audit(self.photos, label=self.label, split=self._split, model=self.encoder),
+            lambda: eigenphrase.audit(self.photos, label=self.label, split=self.split, model=self.encoder),
         )
 
     def find(self, text: str) -> Matches:

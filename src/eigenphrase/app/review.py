@@ -107,6 +107,15 @@ class Review:
         finding = getattr(self._library.audit(), kind)[place]
         return list(finding.rows) if kind == "duplicates" else [finding.row]
 
+    def _badge(self, key: int, row: int) -> str:
+        """The key, and what decides among copies that look the same: the split, the label and the size."""
+        library, columns = self._library, self._library.columns
+        facts = [as_text(columns[name][row]) for name in (library.split, library.label) if name]
+        sizes = library.photos.measurements
+        if "width" in sizes and np.isfinite(sizes["width"][row]):
+            facts.append(f"{sizes['width'][row]:.0f} × {sizes['height'][row]:.0f}")
+        return " · ".join(filter(None, [str(key), *facts]))
+
     def _case(self, kind: Kind, place: int) -> _Case:
         if place >= len(findings := getattr(self._library.audit(), kind)):
             raise InputError("there is no such finding: reload the page")
@@ -119,7 +128,7 @@ class Review:
             return _Case(
                 f"These {len(rows):,} photos look like one picture. Which should stay?",
                 rows,
-                [replace(photo, badge=f"{n}") for n, photo in enumerate(photos, 1)],
+                [replace(photo, badge=self._badge(n, photo.number)) for n, photo in enumerate(photos, 1)],
                 [
                     *(
                         _Choice(f"{n}", f"Keep photo {n}", {row: row == photo.number for row in rows})

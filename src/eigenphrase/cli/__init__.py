@@ -16,6 +16,7 @@ from typing import Annotated, Any
 import typer
 from typer.core import TyperCommand
 
+import eigenphrase
 from eigenphrase.cli.audit import audit
 from eigenphrase.cli.cache import cache
 from eigenphrase.cli.classify import classify
@@ -68,9 +69,7 @@ app = typer.Typer(
 
 def _show_version(wanted: bool) -> None:
     if wanted:
-        from importlib.metadata import version
-
-        print(f"eigenphrase {version('eigenphrase')}")
+        print(f"eigenphrase {eigenphrase.__version__}")
         raise typer.Exit
 
 

@@ -67,6 +67,8 @@ class Collection:
 
 def column_named(name: str, names: Iterable[str], of: object = "the data set") -> str:
     """The one of `names` that the user means by `name`, whatever its letter case."""
+    if not isinstance(name, str | int):
+        raise InputError(f"a column is given by its name, not as {type(name).__name__}: put it in the table")
     names = list(names)
     if len(alike := [n for n in names if n == name] or [n for n in names if _key(n) == _key(name)]) == 1:
         return alike[0]

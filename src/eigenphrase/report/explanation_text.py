@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from typing import TYPE_CHECKING
 
 from eigenphrase.report.terminal import counted, p_value_text, printable, rate
@@ -48,11 +49,18 @@ def value_text(result: Explanation, one: Slice) -> str:
 
 def rates_text(result: Explanation, one: Slice) -> str:
     if result.kind == "number":
-        return (
-            f"{counted(one.images, 'photo')}, mean {result.by} {one.rate:,.4g} against {one.base_rate:,.4g}"
-        )
-    rates = f"{_share(one.rate)} {value_text(result, one)} against {_share(one.base_rate)}"
+        means = " against ".join(_alike(one.rate, one.base_rate))
+        return f"{counted(one.images, 'photo')}, mean {result.by} {means}"
+    value = value_text(result, one)
+    value = value if value in (result.by, f"not {result.by}") else f"with {value}"
+    rates = f"{_share(one.rate)} {value} against {_share(one.base_rate)}"
     return f"{counted(one.images, 'photo')}, {rates}"
+
+
+def _alike(first: float, second: float) -> list[str]:
+    """Both with the same decimals: enough for two digits of their difference."""
+    decimals = max(1 - math.floor(math.log10(abs(first - second) or 1)), 0)
+    return [f"{number:,.{decimals}f}" for number in (first, second)]
 
 
 def _share(share: float) -> str:
