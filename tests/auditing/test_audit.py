@@ -14,6 +14,7 @@ from eigenphrase.arrays import unit
 from eigenphrase.auditing import label_scores
 from eigenphrase.auditing.faults import FAULTS, find_faults
 from eigenphrase.auditing.label_names import _shares_words, label_texts
+from eigenphrase.media.measurements import NAMES
 from tests.auditing.planted import labelled, measured, nudged, picture, with_columns, with_pictures
 from tests.cluster.planted import MODEL, as_photos, photos_of, vectors_of
 from tests.fakes import PixelEncoder
@@ -76,6 +77,11 @@ def test_the_keep_list_drops_the_findings_and_is_photos(spoilt, tmp_path):
     assert set(spoilt.embeddings.paths) - set(spoilt.keep.paths) == {
         *("test/cat/leak.jpg", "train/cat/dog.jpg", "train/dog/<i>pizza.jpg", "train/cat/5.jpg")
     }
+
+
+def test_a_file_of_an_earlier_release_has_enough_measurements_for_its_faults(spoilt):
+    earlier = {name: spoilt.embeddings.measurements[name] for name in NAMES[: NAMES.index("pixelation") + 1]}
+    assert audit(replace(spoilt.embeddings, measurements=earlier, folder="gone")).faults == spoilt.faults
 
 
 def test_a_file_without_measurements_is_measured_anew_or_says_that_it_cannot_be(spoilt):

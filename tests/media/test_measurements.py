@@ -92,3 +92,37 @@ def test_any_picture_is_measured(width, height, levels):
     assert (found["width"], found["height"]) == (width, height)
     assert 0 <= found["brightness"] <= 1
     assert not np.isinf(list(found.values())).any()
+
+
+@pytest.mark.parametrize(
+    ("colour", "hue"),
+    [
+        ("red", "red"),
+        ("saddlebrown", "orange"),
+        ("gold", "yellow"),
+        ("darkgreen", "green"),
+        ("navy", "blue"),
+        ("hotpink", "purple"),
+        ("mistyrose", None),
+        ("grey", None),
+    ],
+)
+def test_a_patch_of_colour_gives_its_area(colour, hue):
+    image = Image.new("RGB", (96, 96), "white")
+    image.paste(colour, (0, 0, 48, 48))
+    areas = {name: value for name, value in measured(image).items() if name.endswith("_area") and value}
+    assert areas == ({f"{hue}_area": pytest.approx(0.25)} if hue else {})
+
+
+def test_layout_follows_a_grainy_light_patch():
+    def with_patch_at(left, top):
+        image = Image.new("RGB", (120, 120))
+        image.paste(grainy(Image.new("RGB", (40, 40), "silver"), 20), (left, top))
+        return measured(image)
+
+    corner, opposite, middle = with_patch_at(0, 0), with_patch_at(80, 80), with_patch_at(40, 40)
+    for name in ("top_light", "left_light", "top_detail", "left_detail"):
+        assert corner[name] > 0.2 and opposite[name] < -0.2 and abs(middle[name]) < 0.05
+    assert middle["centre_light"] > 0.3 > 0 > corner["centre_light"]
+    assert middle["symmetry"] > 0.99 > 0 > corner["symmetry"]
+    assert middle["emptiness"] == pytest.approx(1 - 32 / 144)  # 16 cells of grain, and 16 with its edge

@@ -64,8 +64,9 @@ class PixelReader:
     def measurements(self, rows: Indices) -> Columns | None:
         """The stored ones, or else new ones; None if there are neither."""
         stored = self._embeddings.measurements
-        if stored.keys() >= set(NAMES) and not np.isnan(stored["size"][rows]).all():
-            return {name: stored[name][rows] for name in NAMES}
+        if "size" in stored and not np.isnan(stored["size"][rows]).all():
+            missing = np.full(len(rows), np.nan, np.float32)  # an older file has fewer measurements
+            return {name: stored[name][rows] if name in stored else missing for name in NAMES}
         if not self.has_photos:
             return None
         taken = track(map_ahead(self._measure, rows.tolist(), cores()), "Measuring photos", len(rows))

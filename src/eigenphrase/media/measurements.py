@@ -5,7 +5,6 @@ the same for a big photo whether it was decoded whole or small, and they cost th
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,7 +14,7 @@ from eigenphrase.arrays import Vector
 from eigenphrase.media.decoding import Source, read
 
 # Raise this whenever a measurement is added, moved or defined anew, so that cached ones are taken again.
-MEASUREMENTS_VERSION = 1
+MEASUREMENTS_VERSION = 2
 WORKING_SIDE = 192
 """A photo with more pixels than a square of this side is scaled down to that many."""
 
@@ -25,46 +24,22 @@ _WIDE_STEP = 4
 _LEVELS = np.arange(256) / 255
 # The luminance table of the JPEG standard (Annex K) sums to this; libjpeg uses it unscaled at quality 50.
 _STANDARD_TABLE_SUM = 3688
+# Where each hue begins, in degrees round the colour wheel. Orange includes brown, and purple includes pink.
+_HUES = {"orange": 14, "yellow": 43, "green": 70, "blue": 175, "purple": 255, "red": 340}
+# How far apart a pixel's R, G and B must be for each hue. Nobody calls a faint red or yellow by that name.
+_LEAST_CHROMA = np.array([0.3 if hue in ("red", "yellow") else 0.1 for hue in _HUES])
+_GRID = 12
+# A cell of the grid is empty if its neighbouring pixels differ by less than about one grey level.
+_EMPTY = 2.5 / 255
 
-
-@dataclass(frozen=True)
-class Measurement:
-    name: str
-    high: str
-    """Completes "these photos are ..." for those with a high value."""
-    low: str
-    meaning: str
-    describes: bool = True
-    """False for one that serves to find faults, and would only repeat another as an axis of a description."""
-
-
-MEASUREMENTS = (
-    Measurement("width", "wider", "narrower", "pixels across the upright photo, at full size", False),
-    Measurement("height", "taller", "shorter", "pixels down the upright photo, at full size", False),
-    Measurement("size", "larger", "smaller", "the square root of width x height"),
-    Measurement("aspect", "wider in shape", "taller in shape", "width / height"),
-    Measurement("brightness", "brighter", "darker", "mean grey level, from 0 to 1"),
-    Measurement("contrast", "higher in contrast", "lower in contrast", "standard deviation of grey levels"),
-    Measurement("saturation", "more colourful", "greyer", "mean of the highest minus the lowest of R, G, B"),
-    Measurement("warmth", "warmer in colour", "cooler in colour", "mean of R - B"),
-    Measurement("tint", "greener", "less green", "mean of G - (R + B) / 2"),
-    Measurement("sharpness", "sharper", "blurrier", "how abrupt the strongest edges are, at any contrast"),
-    Measurement("noise", "grainier", "less grainy", "standard deviation of grain in the flattest parts"),
-    Measurement("texture", "busier", "smoother", "mean difference between neighbouring pixels"),
-    Measurement("coarseness", "coarser", "finer", "share of the variance that lies in large patches"),
-    Measurement("verticality", "more vertical", "more horizontal", "1: all edges upright; -1: all level"),
-    Measurement("slant", "slanted like /", "slanted like \\", "1: all edges rise to the right; -1: all fall"),
-    Measurement("directionality", "more lined up", "less lined up", "1: all edges are parallel; 0: none"),
-    Measurement("jpeg_quality", "less compressed", "more compressed", "on libjpeg's scale of 1 to 100"),
-    Measurement("black_point", "paler shadows", "deeper shadows", "1% of the pixels are darker", False),
-    Measurement("white_point", "brighter lights", "dimmer lights", "1% of the pixels are brighter", False),
-    Measurement("blown_out", "more blown out", "less blown out", "share of pixels at 250 or more", False),
-    Measurement("blacked_out", "more black", "less black", "share of pixels at 5 or less", False),
-    Measurement("entropy", "richer in tones", "blanker", "bits in the histogram of grey levels", False),
-    Measurement("peak_saturation", "in colour", "black and white", "0 for a grey photo", False),
-    Measurement("pixelation", "blockier", "less blocky", "near 1 or more if pixels were repeated", False),
+NAMES = (
+    *("width", "height", "size", "aspect", "brightness", "contrast", "saturation", "warmth", "tint"),
+    *("sharpness", "noise", "texture", "coarseness", "verticality", "slant", "directionality"),
+    *("jpeg_quality", "black_point", "white_point", "blown_out", "blacked_out", "entropy"),
+    *("peak_saturation", "pixelation", *(f"{hue}_area" for hue in _HUES)),
+    *("top_light", "left_light", "centre_light", "top_detail", "left_detail", "emptiness", "symmetry"),
 )
-NAMES = tuple(measurement.name for measurement in MEASUREMENTS)
+"""docs/reference/measurements.md defines each."""
 
 
 def decode_and_measure(source: Source, at_least: int | None = None) -> tuple[Image.Image, Vector]:
@@ -122,18 +97,23 @@ def _colours(image: Image.Image) -> dict[str, float]:
     channels = np.asarray(small).reshape(-1, 3).T.astype(np.float32, order="C") / 255
     chroma = channels.max(axis=0) - channels.min(axis=0)
     red, green, blue = channels.mean(axis=1)
+    degrees = np.asarray(small.convert("HSV").getchannel("H")).ravel() * (360 / 255)
+    hues = (np.digitize(degrees, list(_HUES.values())) - 1) % len(_HUES)
+    counts = np.bincount(hues[chroma > _LEAST_CHROMA[hues]], minlength=len(_HUES))
     return {
         "saturation": chroma.mean(),
         "peak_saturation": chroma.max(),
         "warmth": red - blue,
         "tint": green - (red + blue) / 2,
+        **{f"{hue}_area": count / len(chroma) for hue, count in zip(_HUES, counts, strict=True)},
     }
 
 
 def _structure(grey: Image.Image) -> dict[str, float]:
     levels = np.divide(np.asarray(grey), 255, dtype=np.float32)
     across, down = levels[:, 1:] - levels[:, :-1], levels[1:] - levels[:-1]
-    columns, rows = np.abs(across).mean(axis=0), np.abs(down).mean(axis=1)
+    steps_across, steps_down = np.abs(across), np.abs(down)
+    columns, rows = steps_across.mean(axis=0), steps_down.mean(axis=1)
     found = {"texture": (columns.mean() + rows.mean()) / 2, "noise": _noise(levels)}
     if found["texture"] == 0:
         return found
@@ -141,10 +121,31 @@ def _structure(grey: Image.Image) -> dict[str, float]:
     return {
         **found,
         **_directions(across, down),
+        **_layout(_cells(levels), _cells(steps_across) + _cells(steps_down)),
         "sharpness": _sharpness(levels),
         "coarseness": min(patches.var() / levels.var(), 1),
         # Enlarging by repeating pixels puts all the edges on a grid, so lines with and without alternate.
         "pixelation": min(np.abs(np.diff(line)).mean() / (line.mean() or 1) for line in (columns, rows)),
+    }
+
+
+def _cells(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    return np.asarray(Image.fromarray(values).resize((_GRID, _GRID), Image.Resampling.BOX))
+
+
+def _layout(light: NDArray[np.float32], detail: NDArray[np.float32]) -> dict[str, float]:
+    """Where the light and the detail lie, from their means over the cells of a grid."""
+    third, quarter, towards_start = _GRID // 3, _GRID // 4, np.linspace(1, -1, _GRID)
+    middle, energy = light[quarter:-quarter, quarter:-quarter], detail**2
+    centred = light - light.mean(axis=1, keepdims=True)
+    return {
+        "top_light": light[:third].mean() - light[-third:].mean(),
+        "left_light": light[:, :third].mean() - light[:, -third:].mean(),
+        "centre_light": middle.mean() - (light.sum() - middle.sum()) / (light.size - middle.size),
+        "top_detail": energy.sum(axis=1) @ towards_start / energy.sum(),
+        "left_detail": energy.sum(axis=0) @ towards_start / energy.sum(),
+        "emptiness": (detail < _EMPTY).mean(),
+        "symmetry": float(np.vdot(centred, centred[:, ::-1])) / (_energy(centred) or 1),
     }
 
 
