@@ -13,6 +13,10 @@ def wide_sets(data: Path) -> list[str]:
     return [f"wide/{name}" for _, name in rows]
 
 
+def wide_folds(data: Path) -> list[list[str]]:
+    return [wide_sets(data)[first::3] for first in range(3)]
+
+
 def held_out_sets(data: Path) -> list[str]:
     return wide_sets(data)[1::3]
 

@@ -48,6 +48,8 @@ class LabelVerdict:
     label: str
     showing: int
     """How many of the `photos`, of which there are up to eight, plainly show the label."""
+    title: str
+    """Whether it would do as the group's title: true of seven, and not vague. Empty if that was not asked."""
     photos: str
 
     @property

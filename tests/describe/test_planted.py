@@ -7,8 +7,11 @@ import pytest
 
 import eigenphrase
 from eigenphrase.arrays import unit
+from eigenphrase.phrases.apart import set_apart
+from eigenphrase.phrases.axes import MAX_OVERLAP
 from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.copies import distinct_rows
+from eigenphrase.phrases.measures import overlap
 from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.truth import assess, evidence_of
 from eigenphrase.vocabulary.vectors import text_vectors
@@ -133,3 +136,33 @@ def test_a_strong_direction_without_a_name_is_shown_and_can_be_named(wordless):
     assert named.transform(named.embeddings) == pytest.approx(named.scores, abs=1e-3)
     with pytest.raises(eigenphrase.InputError, match="no unnamed axis"):
         named.named(0, "again")
+
+
+def test_a_measured_axis_leads_with_the_end_that_stands_out():
+    draw = np.random.default_rng(0)
+    level = draw.random(120, np.float32)
+    photos = as_photos(unit(vectors_of("coin", 120) + level[:, None] * unit(draw.standard_normal(WIDTH))))
+    result = describe(replace(photos, measurements={"verticality": -level}))
+    (axis,) = result.axes
+    assert (axis.phrase, axis.opposite) == ("more horizontal lines", "more vertical lines")
+    assert axis.high[0] == result.paths[level.argmax()]
+
+
+def test_an_unsure_axis_is_marked(wordless):
+    result = wordless[0]
+    doubtful = replace(result, axes=(replace(result.axes[0], trust=0.7),))
+    assert "unsure" in str(doubtful) and "unsure" not in str(result)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_phrase_is_set_apart_only_if_its_photos_are_others(seed):
+    draw = np.random.default_rng(seed)
+    man, net = np.arange(200) < 120, np.arange(200) >= 185
+    photos = np.column_stack([man, net, np.zeros(200)]) + 0.05 * draw.standard_normal((200, 3))
+    centred, with_man = photos - photos.mean(axis=0), np.array([[1.0, 0, 0]])
+    in_net = np.array([-1.0, 1, 0])
+    assert overlap(centred @ np.array([in_net, *with_man]).T) > 0.9
+    apart = set_apart(centred, in_net, with_man, net)
+    assert 0.5 < overlap(centred @ np.array([apart, *with_man]).T) <= MAX_OVERLAP
+    assert net[np.argsort(-centred @ apart)[:8]].all()
+    assert set_apart(centred, np.array([1.0, 0, 0.1]), with_man, man) is None

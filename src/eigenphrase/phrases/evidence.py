@@ -1,7 +1,7 @@
 """The fitted model of evidence: from scale-free signs to log-odds. See scripts/fit_evidence.py.
 
-It answers four questions: whether a phrase is a true axis of a set, whether one photo shows a phrase, what
-share of a group of photos shows a subject, and whether a photo is like an example.
+It answers four questions: whether a phrase or a measurement is a true axis of a set, whether one photo shows
+a phrase, whether a subject is the theme of a group of photos, and whether a photo is like an example.
 """
 
 import functools
@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from eigenphrase.arrays import Matrix, Vector
+from eigenphrase.arrays import Matrix, Vector, sigmoid
 
 FILE = "evidence.json"
 
@@ -38,9 +38,22 @@ def linear(model: Mapping[str, float], signs: Mapping[str, Vector]) -> Vector:
 
 
 def axis_log_odds(signs: Mapping[str, Vector], sections: Sequence[str | None]) -> Vector:
-    """(m,): that each phrase is a true axis. The model reads some sections better than others."""
-    offsets = [weights()["sections"].get(section, 0) for section in sections]
-    log_odds: Vector = linear(weights()["axis"], with_subject_terms(signs)) + np.array(offsets)
+    """(m,): that each phrase is a true axis: its high end shows it, and given that, its low end does not."""
+    signs = with_subject_terms(signs)
+    truth = sigmoid(_by_group("high end", signs, sections)) * sigmoid(_by_group("low end", signs, sections))
+    log_odds: Vector = np.log((truth + 1e-6) / (1 - truth + 1e-6))
+    return log_odds
+
+
+def measured_log_odds(signs: Mapping[str, Vector], measurements: Sequence[str]) -> Vector:
+    """(m,): that the ends of each measured axis plainly differ as it says."""
+    return _by_group("measured", signs, measurements)
+
+
+def _by_group(part: str, signs: Mapping[str, Vector], groups: Sequence[str | None]) -> Vector:
+    """Some sections, measurements and kinds are true more often than others: each has an offset."""
+    model, offsets = weights()[part]
+    log_odds: Vector = linear(model, signs) + np.array([offsets.get(group, 0) for group in groups])
     return log_odds
 
 
@@ -65,9 +78,9 @@ def photo_log_odds(of_photos: Matrix, of_phrases: Mapping[str, Vector]) -> Matri
     return log_odds
 
 
-def label_log_odds(signs: Mapping[str, Vector]) -> Vector:
-    """(m,): that a photo drawn from a group shows each subject."""
-    return linear(weights()["label"], signs)
+def theme_log_odds(signs: Mapping[str, Vector], kinds: Sequence[str]) -> Vector:
+    """(m,): that each subject would do as the title of a group: true of nearly all of it, and not vague."""
+    return _by_group("theme", signs, kinds)
 
 
 def example_log_odds(signs: Mapping[str, Matrix]) -> Matrix:

@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from scipy import sparse
 
-from eigenphrase.arrays import EmbedTexts, Matrix
+from eigenphrase.arrays import EmbedTexts, Indices, Matrix
 from eigenphrase.vocabulary.terms import ancestors, subject_text, subjects
 
 SHARPNESS = 3.0
@@ -65,6 +65,13 @@ def kinds() -> sparse.csr_array:
 def broader() -> sparse.csr_array:
     """(subjects, subjects): row i marks subject i and everything above it."""
     return kinds().T.tocsr()
+
+
+@functools.cache
+def parent_columns() -> Indices:
+    """For each subject the column of its parent in the outline, or its own if it has none."""
+    column = {term: place for place, term in enumerate(subjects())}
+    return np.array([column[subject.parent or term] for term, subject in subjects().items()])
 
 
 def term_at(column: int) -> str:

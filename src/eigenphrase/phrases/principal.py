@@ -5,24 +5,25 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Matrix, Vector, sigmoid
-from eigenphrase.phrases.axes import MAX_OVERLAP, choose_axes, explained_variance
-from eigenphrase.phrases.candidates import Candidates, find_candidates
-from eigenphrase.phrases.measured import MEASURED, measured_scores, plainness
-from eigenphrase.phrases.signs import end_size, ends
+from eigenphrase.arrays import EmbedTexts, Matrix, Vector
+from eigenphrase.phrases.axes import choose_axes, explained_variance
+from eigenphrase.phrases.candidates import find_candidates
+from eigenphrase.phrases.measured import MEASURED, measurable, measured_scores, measured_truth
+from eigenphrase.phrases.pool import Pool
 from eigenphrase.phrases.theme import Theme
 from eigenphrase.phrases.truth import Hearing
-from eigenphrase.vocabulary.terms import ancestors
 
-# Words say more than a measurement, which must explain so much more to be chosen over them.
-_WEIGHT_OF_MEASURED = 0.25
-# Beyond the first few axes, a measurement must add this share of the variance, over what chance gives.
-_ALWAYS, _WORTH_MEASURING = 3, 0.005
-# To make up those first few, a measurement with this much of a plain difference will do.
-_FAINT = 0.25
-# A subject divides a set if this share of the photos show it, and as many do not.
-_DIVIDING = 0.2
-_OPPOSED, _ENDS_APART = -0.6, 0.6
+# An axis is worth the risk if its odds of being true, times its use, reach the cost of a false one.
+# Its use is the share of the variance that it explains, plus a little for saying anything true at all.
+_COST_OF_FALSE, _USE_OF_ANY = 0.14, 0.02
+_LIKELY = 0.65
+# Among axes that are worth it, each counts as its variance times its probability to this power.
+_TRUTH_FIRST = 4
+# To make up this many axes, a measurement that is less likely to be plain will do.
+_ALWAYS, _FAINT = 3, 0.25
+# Any column at all explains one part in as many as there are photos. A measurement must add this many.
+_BY_CHANCE = 1.3
+_ROUNDS_OF_ROOM = 2
 _WORDS_AT_ONCE = 500
 
 
@@ -59,48 +60,78 @@ def principal_phrases(
         photos, theme, embed_texts, [*_true_words(photos, theme, embed_texts, words), *fixed]
     )
     hearing, count = Hearing(photos, candidates), len(candidates.phrases)
-    trusted = hearing.trusted * ~np.isin(candidates.terms, [*exclude, *fixed])
-    columns = [*range(count - len(fixed), count), *hearing.best_wordings(trusted > 0)]
-    pool = _Pool(candidates.take(columns), hearing.signs.scores[:, columns], hearing.evidence(columns))
-
-    plain = {name: ratio for name, ratio in plainness(measurements).items() if ratio >= _FAINT}
-    names = [name for name in plain if MEASURED[name].high not in (*exclude, *fixed)]
-    measured = measured_scores(measurements, names, len(photos))
-    scores = np.hstack([pool.scores, np.where(np.isnan(measured), np.nanmean(measured, axis=0), measured)])
-    weights = np.append(
-        trusted[columns] ** 2 * pool.breadth(), [_WEIGHT_OF_MEASURED * (plain[name] >= 1) for name in names]
-    )
-
-    terms, kept = [*pool.terms, *names], list(range(len(fixed)))
-    while True:
-        chosen = choose_axes(photos, scores, weights, terms, k, kept)
-        phrases = [column for column in chosen if column < len(columns)]
-        if idle := _idle(photos, scores, phrases, [column for column in chosen if column not in phrases]):
-            weights[idle] = 0
-        elif len(kept) < k and (broader := pool.broader(phrases, kept)) is not None:
-            kept.append(broader)
-        else:
-            break
-    if len(chosen) < min(k, _ALWAYS):
-        faint = np.append(np.zeros(len(columns)), [min(plain[name], 1) ** 4 for name in names])
-        chosen = choose_axes(photos, scores, faint, terms, min(k, _ALWAYS), chosen)
+    likely = (hearing.truth >= _LIKELY) & ~np.isin(candidates.terms, [*exclude, *fixed])
+    columns = [*range(count - len(fixed), count), *hearing.best_wordings(likely)]
+    pool = Pool(photos, hearing, columns, hearing.signs.yardstick.directions[columns])
+    pool, chosen = _choose_phrases(photos, pool, k, len(fixed))
 
     def as_phrase(place: int) -> Principal:
-        low = pool.opposite(place, phrases)
+        low = pool.opposite(place, chosen)
         return Principal(
             pool.terms[place],
-            hearing.signs.yardstick.directions[columns[place]],
+            pool.directions[place],
             opposite=None if low is None else pool.terms[low],
-            trust=float(hearing.truth[columns[place]]),
+            trust=float(pool.truth[place]),
             shown_above=pool.limit(place, place, tested=place >= len(fixed)),
             opposite_below=np.nan if low is None else pool.limit(place, low),
-            broad=any(pool.includes(place, other) for other in phrases),
+            broad=any(pool.includes(place, other) for other in chosen),
         )
 
-    def as_measured(name: str) -> Principal:
-        return Principal(MEASURED[name].high, np.zeros_like(photos[0]), name, MEASURED[name].low)
+    measured = _measured_axes(photos, measurements, pool.scores[:, chosen], k, [*exclude, *fixed])
+    return [*map(as_phrase, chosen), *measured]
 
-    return [as_phrase(column) if column in phrases else as_measured(terms[column]) for column in chosen]
+
+def _choose_phrases(photos: Matrix, pool: Pool, k: int, fixed: int) -> tuple[Pool, list[int]]:
+    """The pool, with any room that was made, and the places of the axes. The first `fixed` are given."""
+    kept, rounds, too_risky = list(range(fixed)), _ROUNDS_OF_ROOM, list[str]()
+    while True:
+        allowed = ~np.isin(pool.terms, too_risky)
+        weights = pool.truth**_TRUTH_FIRST * pool.breadth() * allowed
+        chosen = choose_axes(photos, pool.scores, weights, pool.terms, k, kept)
+        worth = _worth(explained_variance(photos, pool.scores[:, chosen]), pool.truth[chosen])[fixed:]
+        if worth.min(initial=1) < 1:
+            too_risky += [pool.terms[place] for place in np.array(chosen[fixed:])[worth < 1]]
+            kept[fixed:] = [place for place in kept[fixed:] if pool.terms[place] not in too_risky]
+        elif len(kept) < k and (broader := pool.broader(chosen, kept, allowed)) is not None:
+            kept.append(broader)
+        elif rounds and (roomier := pool.with_room(chosen)):
+            pool, rounds = roomier, rounds - 1
+        else:
+            return pool, chosen
+
+
+def _measured_axes(
+    photos: Matrix, measurements: Mapping[str, Vector], phrases: Matrix, k: int, exclude: Sequence[str]
+) -> list[Principal]:
+    """Words say more than a measurement, so these only take the places that the (n, j) `phrases` leave."""
+    names = [name for name in measurable(measurements) if MEASURED[name].high not in exclude]
+    measured = measured_scores(measurements, names, len(photos))
+    measured = np.where(np.isnan(measured), np.nanmean(measured, axis=0), measured)
+    scores, said = np.hstack([phrases, measured]), phrases.shape[1]
+    truth = np.append(np.zeros(said), measured_truth(measured, names))
+    terms, weights = list(map(str, range(len(truth)))), truth**_TRUTH_FIRST
+
+    allowed, chosen = truth >= _LIKELY, list(range(said))
+    while said < k:
+        chosen = choose_axes(photos, scores, weights * allowed, terms, k, range(said))
+        added = explained_variance(photos, scores[:, chosen], range(said))[said:]
+        worth = _worth(added, truth[chosen[said:]]) * (added > _BY_CHANCE / len(photos))
+        if worth.min(initial=1) >= 1:
+            break
+        allowed[chosen[said + worth.argmin()]] = False
+    if len(chosen) < min(k, _ALWAYS):
+        chosen = choose_axes(photos, scores, weights * (truth >= _FAINT), terms, min(k, _ALWAYS), chosen)
+
+    def as_measured(name: str, trust: float) -> Principal:
+        return Principal(MEASURED[name].high, np.zeros_like(photos[0]), name, MEASURED[name].low, trust)
+
+    return [as_measured(names[column - said], float(truth[column])) for column in chosen[said:]]
+
+
+def _worth(variances: Vector, truth: Vector) -> Vector:
+    """1 or more for an axis that is worth the risk of its being false."""
+    worth: Vector = truth / (1 - truth + 1e-6) * (variances + _USE_OF_ANY) / _COST_OF_FALSE
+    return worth
 
 
 def _true_words(photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Sequence[str]) -> list[str]:
@@ -108,71 +139,6 @@ def _true_words(photos: Matrix, theme: Theme, embed_texts: EmbedTexts, words: Se
     true = []
     for start in range(0, len(words), _WORDS_AT_ONCE):
         batch = words[start : start + _WORDS_AT_ONCE]
-        trusted = Hearing(photos, find_candidates(photos, theme, embed_texts, batch, only_words=True)).trusted
-        true += [word for word, trust in zip(batch, trusted, strict=True) if trust]
+        truth = Hearing(photos, find_candidates(photos, theme, embed_texts, batch, only_words=True)).truth
+        true += [word for word, trust in zip(batch, truth, strict=True) if trust >= _LIKELY]
     return true
-
-
-def _idle(photos: Matrix, scores: Matrix, phrases: list[int], measured: list[int]) -> list[int]:
-    """Those of the `measured` columns that add next to nothing to the `phrases`, and are not needed."""
-    if not measured:
-        return []
-    added = explained_variance(photos, scores[:, phrases + measured], range(len(phrases)))[len(phrases) :]
-    return [
-        measured[place]
-        for rank, place in enumerate(np.argsort(-added, kind="stable"), len(phrases))
-        if rank >= _ALWAYS and added[place] < _WORTH_MEASURING + 1 / len(photos)
-    ]
-
-
-class _Pool:
-    """The m phrases to choose from, with the (n, m) scores and evidence of the photos."""
-
-    def __init__(self, candidates: Candidates, scores: Matrix, evidence: Matrix) -> None:
-        self.phrases, self.terms, self.scores, self._evidence = (
-            candidates.phrases,
-            candidates.terms,
-            scores,
-            evidence,
-        )
-        standard = (scores - scores.mean(axis=0)) / np.maximum(scores.std(axis=0), 1e-9)
-        self._correlation, self._shares = standard.T @ standard / len(scores), (evidence > 0).mean(axis=0)
-
-    def breadth(self) -> Vector:
-        """From about a half to 1: a phrase that divides the set says more than one that marks a handful."""
-        breadth: Vector = (np.minimum(self._shares, 1 - self._shares) / _DIVIDING).clip(0.1, 1) ** 0.3
-        return breadth
-
-    def includes(self, broad: int, narrow: int) -> bool:
-        are_subjects = self.phrases[broad].subject is not None and self.phrases[narrow].subject is not None
-        return are_subjects and broad != narrow and self.terms[broad] in ancestors(self.terms[narrow])
-
-    def broader(self, chosen: list[int], kept: list[int]) -> int | None:
-        """A subject that divides the set and has kinds among the `chosen`: "dog" is said before any breed."""
-        balance = np.minimum(self._shares, 1 - self._shares)
-        new = (np.abs(self._correlation[kept]) <= MAX_OVERLAP).all(axis=0)
-        options = [
-            column
-            for column in np.flatnonzero(new & (balance >= _DIVIDING)).tolist()
-            if any(self.includes(column, other) for other in chosen)
-        ]
-        return max(options, key=lambda column: (balance[column].round(1), self.terms[column]), default=None)
-
-    def opposite(self, axis: int, chosen: list[int]) -> int | None:
-        """A true rival of `axis` that runs against it, and that its lowest photos show."""
-        high, low = (sigmoid(self._evidence[end[:, 0]]).mean(axis=0) for end in ends(self.scores[:, [axis]]))
-        own, correlation = self.phrases[axis], self._correlation[axis]
-        listed = np.array([term == own.opposite for term in self.terms])
-        rivals = np.array([other.section == own.section for other in self.phrases])
-        fits = (listed & (correlation < 0)) | (rivals & (correlation < _OPPOSED))
-        fits &= (low - high >= _ENDS_APART) & ~np.isin(self.terms, [self.terms[column] for column in chosen])
-        return int(np.argmax(np.where(fits, listed + self._shares - correlation, 0))) if fits.any() else None
-
-    def limit(self, axis: int, phrase: int, tested: bool = True) -> float:
-        """The score on `axis` beyond which lie as many photos as show `phrase`: its own, or its opposite."""
-        sign, count = 1 if axis == phrase else -1, len(self.scores)
-        least = -(-3 * end_size(count) // 4) if tested else 0  # what being true implies of each end
-        shown = int(np.clip((self._evidence[:, phrase] > 0).sum(), least, count - least))
-        ordered = np.sort(sign * self.scores[:, axis])[::-1]
-        ordered = np.concatenate([[ordered[0] + ordered.std()], ordered, [ordered[-1] - ordered.std()]])
-        return sign * float(ordered[shown : shown + 2].mean())

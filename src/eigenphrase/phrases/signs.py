@@ -19,6 +19,7 @@ FULL_END = 8
 # A large set has photos farther out than any that the model was fitted on.
 _FAR = 6
 _ENOUGH, _TINY = 500, 1e-9
+_AGAINST_USUAL = 0.7
 
 
 def end_size(photos: int) -> int:
@@ -118,7 +119,7 @@ def read_signs(
 ) -> Signs:
     """The `judged` ends stand in for the `ends` of the scores when the model is fitted to stored verdicts."""
     names, centred = photos @ candidates.names.T, photos - photos.mean(axis=0)
-    found, contrasts = margins(photos, candidates, names), unit(_contrasts(candidates))
+    found, contrasts = margins(photos, candidates, names), unit(_contrasts(candidates, names))
     by_text = centred @ contrasts.T
     directions = _with_feedback(contrasts, by_text, centred)
     scores = photos @ directions.T
@@ -159,6 +160,8 @@ def read_signs(
         "bottom": at(low, standard).mean(axis=0),
         "score at quartile": inner_quartile(standard),
         "text score at quartile": inner_quartile(by_text / (by_text.std(axis=0) + _TINY)),
+        "top by text alone": (at(high, by_text) >= at(ends(by_text)[0], by_text).min(axis=0)).mean(axis=0),
+        "least alignment": (centred[high] * contrasts).sum(axis=2).min(axis=0) / usual_spread,
         "over rivals at quartile": inner_quartile(found[1]),
         "spread": np.log(found[0].std(axis=0) + 0.01),
         "relative spread": np.log(by_text.std(axis=0) / usual_spread + 0.01),
@@ -199,13 +202,16 @@ def _kinds_of_phrase(candidates: Candidates) -> dict[str, Vector]:
     return {name: np.array([*map(sign, candidates.phrases)], np.float32) for name, sign in signs.items()}
 
 
-def _contrasts(candidates: Candidates) -> Matrix:
+def _contrasts(candidates: Candidates, names: Matrix) -> Matrix:
     """(m, d): what each phrase says that its rivals do not. All colours say "coloured", and only one "red".
 
-    A subject or a user's term keeps half of the theme, or the photos least like the theme would rank high.
+    A subject or a user's term is set against what the photos are usually named. It keeps a part of that, or
+    the photos that are least like the rest would rank high.
     """
     in_section = np.array([phrase.section is not None for phrase in candidates.phrases], bool)
-    contrasts: Matrix = (candidates.directions + candidates.as_names) / 2
+    odds = name_odds(names[:_ENOUGH])
+    usual_name = (odds / odds.sum(axis=1, keepdims=True)).mean(axis=0) @ candidates.names
+    contrasts: Matrix = candidates.as_names - _AGAINST_USUAL * usual_name
     rivals = _rivals(candidates, candidates.answer_of[in_section])
     mean_rival = rivals.T @ candidates.answers / rivals.sum(axis=0).clip(min=1)[:, None]
     contrasts[in_section] = candidates.directions[in_section] - mean_rival

@@ -46,6 +46,7 @@ def _axis_lines(description: Description) -> list[str]:
     width = max(map(len, names))
     return [f"     {'':{width}}  {'photos':17}  variance"] + [
         f"{rank:3}  {name:{width}}  {_share_text(axis):17}  {axis.explained_variance:8.1%}"
+        + "  unsure" * axis.is_unsure
         for rank, (name, axis) in enumerate(zip(names, description.axes, strict=True), 1)
     ]
 

@@ -25,6 +25,8 @@ from eigenphrase.report.terminal import printable
 from eigenphrase.results.base import Result
 from eigenphrase.vocabulary.terms import negation, with_article
 
+_SURE = 0.8
+
 
 @dataclass(frozen=True)
 class Axis:
@@ -45,6 +47,11 @@ class Axis:
     """The share of the photos that show the phrase. None for a matter of degree."""
     trust: float | None = None
     """The probability that the axis is true. None where that was not tested."""
+
+    @property
+    def is_unsure(self) -> bool:
+        """Whether it is worth a look at its photos before you rely on it."""
+        return self.trust is not None and self.trust < _SURE
 
 
 @dataclass(frozen=True)
