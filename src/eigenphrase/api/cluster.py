@@ -12,6 +12,7 @@ from eigenphrase.encoders.loading import ModelLike
 from eigenphrase.errors import InputError, check_count
 from eigenphrase.gathering import Photos
 from eigenphrase.phrases.grouping import Cells, find_cells
+from eigenphrase.phrases.name_memory import remembering
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.tree import Group, grow_tree
@@ -45,7 +46,6 @@ def cluster(
     if clusters and clusters > len(cells):
         raise InputError(f"cannot make {clusters:,} clusters of {len(cells):,} different photos")
     embed_texts = functools.partial(text_vectors, encoder=encoder)
-    root = grow_tree(cells, find_theme(cells.photos, embed_texts), embed_texts, clusters, depth)
 
     def axes_of(group: Group) -> tuple[Axis, ...]:
         if len(rows := sample[cells.rows(group.cells)]) < _FEWEST_FOR_AXES:
@@ -55,9 +55,11 @@ def cluster(
             return describe_embeddings(members, encoder, k, theme=group.theme, unnamed=False).axes
         return ()
 
-    levels = list(_levels(root))
-    groups = [group for level in levels for group in level]
-    axes = {group: axes_of(group) for group in track(groups, "Describing groups", len(groups))}
+    with remembering(scores={}):
+        root = grow_tree(cells, find_theme(cells.photos, embed_texts), embed_texts, clusters, depth)
+        levels = list(_levels(root))
+        groups = [group for level in levels for group in level]
+        axes = {group: axes_of(group) for group in track(groups, "Describing groups", len(groups))}
     cell_of = cells.assign(embeddings.vectors)
     cell_of[sample] = cells.of_photo  # rounding must not move a photo out of a cell that has no other
     rows = _typical_first(levels, cells, cell_of, embeddings.vectors)

@@ -17,6 +17,7 @@ from eigenphrase.encoders.loading import ModelLike, load_encoder
 from eigenphrase.encoders.protocol import Encoder
 from eigenphrase.errors import InputError
 from eigenphrase.gathering import gather
+from eigenphrase.phrases.name_memory import Memory, remembering
 from eigenphrase.report.album import Album, Photo
 from eigenphrase.results.audit import Audit
 from eigenphrase.results.clustering import Clustering
@@ -41,6 +42,7 @@ class Library:
             for given, usual in ((label, "label"), (split, "split"))
         )
         self._whole, self._recent = Memo(1000), Memo(32)
+        self._summaries: Memory = {}
 
     @property
     def photos(self) -> Embeddings:
@@ -74,7 +76,8 @@ class Library:
         )
 
     def find(self, text: str) -> Matches:
-        return self._recent.get(text, lambda: eigenphrase.find(self.photos, text, model=self.encoder))
+        with remembering(summaries=self._summaries):
+            return self._recent.get(text, lambda: eigenphrase.find(self.photos, text, model=self.encoder))
 
     def has_found(self, text: str) -> bool:
         return self._recent.peek(text) is not None

@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 
 from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix, Vector, unit
-from eigenphrase.phrases.names import cosine_unit, name_vectors, shares_of_kinds, term_at
+from eigenphrase.phrases.names import cosine_unit, name_vectors, scores_of, shares_of_kinds, term_at
 from eigenphrase.phrases.theme import Theme
 from eigenphrase.vocabulary.terms import (
     ANYTHING,
@@ -96,7 +96,7 @@ def find_candidates(
 ) -> Candidates:
     """The phrases that might be true of some of the (n, d) `photos`, and after them the user's `words`."""
     context, names = theme.term or ANYTHING, name_vectors(embed_texts)
-    scores = photos @ names.T
+    scores = scores_of(photos, names)
     named, unit_of = shares_of_kinds(scores), cosine_unit(scores)
     as_subject = embed_texts([subject_text(context)])[0]
 

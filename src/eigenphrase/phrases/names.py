@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 from eigenphrase.arrays import EmbedTexts, Indices, Matrix
+from eigenphrase.phrases.name_memory import recalled_scores, recalled_summaries
 from eigenphrase.vocabulary.terms import ancestors, subject_text, subjects
 
 SHARPNESS = 3.0
@@ -19,7 +20,21 @@ def name_vectors(embed_texts: EmbedTexts) -> Matrix:
 
 def name_scores(photos: Matrix, embed_texts: EmbedTexts) -> Matrix:
     """The (n, subjects) cosine of each photo to each subject."""
-    return photos @ name_vectors(embed_texts).T
+    return scores_of(photos, name_vectors(embed_texts))
+
+
+def scores_of(photos: Matrix, vectors: Matrix) -> Matrix:
+    """`name_scores`, from the `name_vectors`."""
+    return recalled_scores(photos, lambda new: new @ vectors.T)
+
+
+def summarise(names: Matrix) -> Matrix:
+    """(n, 3): the `cosine_unit` of each photo's `name_scores`, their highest and their mean."""
+    return np.column_stack([cosine_unit(names), names.max(axis=1), names.mean(axis=1)])
+
+
+def summaries_of(photos: Matrix, vectors: Matrix) -> Matrix:
+    return recalled_summaries(photos, lambda new: summarise(scores_of(new, vectors)))
 
 
 def cosine_unit(names: Matrix) -> Matrix:
@@ -28,7 +43,8 @@ def cosine_unit(names: Matrix) -> Matrix:
     Cosines shrink on tiny, grey and technical images and differ between backbones. Margins in this unit
     do neither.
     """
-    deviation: Matrix = np.maximum(names.std(axis=1, keepdims=True), 1e-6)
+    centred = names - names.mean(axis=1, keepdims=True)
+    deviation: Matrix = np.maximum(np.sqrt(np.vecdot(centred, centred) / names.shape[1])[:, None], 1e-6)
     return deviation
 
 

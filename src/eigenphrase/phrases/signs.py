@@ -11,7 +11,16 @@ import numpy as np
 
 from eigenphrase.arrays import Indices, Matrix, Vector, unit
 from eigenphrase.phrases.candidates import Candidate, Candidates
-from eigenphrase.phrases.names import SHARPNESS, broader, cosine_unit, kinds, name_odds
+from eigenphrase.phrases.names import (
+    SHARPNESS,
+    broader,
+    cosine_unit,
+    kinds,
+    name_odds,
+    scores_of,
+    summaries_of,
+    summarise,
+)
 
 MARGINS = ("over theme", "over rivals", "over near rivals", "over best name", "over mean name")
 PHOTO_SIGNS = (*MARGINS, "standard score", "place between ends", "over gap", "over gap in rivals")
@@ -35,23 +44,27 @@ def ends(scores: Matrix) -> tuple[Indices, Indices]:
     return high, low
 
 
-def margins(photos: Matrix, candidates: Candidates, names: Matrix) -> Matrix:
+def margins(photos: Matrix, candidates: Candidates, names: Matrix | None = None) -> Matrix:
     """The (len(MARGINS), n, m) signs that need no other photo, in cosine units. `names` are `name_scores`."""
-    scaled = photos / (scale := cosine_unit(names))
-    best, mean = names.max(axis=1, keepdims=True) / scale, names.mean(axis=1, keepdims=True) / scale
+    columns = [phrase.subject for phrase in candidates.phrases if phrase.subject is not None]
+    if names is None and columns:
+        names = scores_of(photos, candidates.names)
+    summaries = summaries_of(photos, candidates.names) if names is None else summarise(names)
+    scale, best, mean = np.hsplit(summaries, 3)
+    scaled, best, mean = photos / scale, best / scale, mean / scale
     over_theme = scaled @ candidates.directions.T
     as_name = scaled @ candidates.as_names.T
     over_rivals, over_near_rivals = np.empty((2, *over_theme.shape), over_theme.dtype)
 
     is_noun = candidates.answer_of < 0
-    columns = [phrase.subject for phrase in candidates.phrases if phrase.subject is not None]
-    below, above = kinds()[columns].toarray(), broader()[columns].toarray()
-    odds = name_odds(names)
-    own, others = (np.log(odds @ mask.T) / SHARPNESS for mask in (below, 1 - np.maximum(below, above)))
-    # A subject's near rivals are those above it: any cat is a fair "kitten", but a better "cat".
-    of_broader = np.log(odds @ (above > below).T.astype(odds.dtype) + _TINY) / SHARPNESS
-    over_rivals[:, is_noun], over_near_rivals[:, is_noun] = own - others, np.tanh(own - of_broader)
-    as_name[:, is_noun] = best + own
+    if names is not None and columns:
+        below, above = kinds()[columns].toarray(), broader()[columns].toarray()
+        odds = name_odds(names)
+        own, others = (np.log(odds @ mask.T) / SHARPNESS for mask in (below, 1 - np.maximum(below, above)))
+        # A subject's near rivals are those above it: any cat is a fair "kitten", but a better "cat".
+        of_broader = np.log(odds @ (above > below).T.astype(odds.dtype) + _TINY) / SHARPNESS
+        over_rivals[:, is_noun], over_near_rivals[:, is_noun] = own - others, np.tanh(own - of_broader)
+        as_name[:, is_noun] = best + own
 
     rivals = _rivals(candidates, candidates.answer_of[~is_noun])
     used = rivals.any(axis=1)
@@ -118,7 +131,7 @@ def read_signs(
     photos: Matrix, candidates: Candidates, judged: tuple[Indices, Indices] | None = None
 ) -> Signs:
     """The `judged` ends stand in for the `ends` of the scores when the model is fitted to stored verdicts."""
-    names, centred = photos @ candidates.names.T, photos - photos.mean(axis=0)
+    names, centred = scores_of(photos, candidates.names), photos - photos.mean(axis=0)
     found, contrasts = margins(photos, candidates, names), unit(_contrasts(candidates, names))
     by_text = centred @ contrasts.T
     directions = _with_feedback(contrasts, by_text, centred)

@@ -77,7 +77,7 @@ class Hearing:
         yardstick, candidates = self.signs.yardstick, self.candidates
 
         def of_chunk(chunk: Matrix) -> Matrix:
-            found = margins(chunk, candidates, chunk @ candidates.names.T)
+            found = margins(chunk, candidates)
             return photo_log_odds(
                 yardstick.photo_signs(chunk @ yardstick.directions.T, found), self.of_phrases
             )
