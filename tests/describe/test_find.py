@@ -5,6 +5,7 @@ import pytest
 from sklearn.metrics import f1_score
 
 import eigenphrase
+from eigenphrase.phrases.queries import parts_of
 from tests.cluster.planted import MODEL, as_photos, photos_of, vectors_of
 
 
@@ -89,3 +90,35 @@ def test_bad_input_gets_one_line_and_status_2(cli, scene_folder, arguments, mess
     run = cli("find", scene_folder, *arguments)
     assert (run.status, run.out, run.err.count("\n")) == (2, "", 1)
     assert message in run.err
+
+
+@pytest.mark.parametrize(
+    ("text", "parts"),
+    [
+        ("a white horse", ("horse", "white", False)),
+        ("women with blond hair", ("women", "blond hair", False)),
+        ("a sketch of a dog", ("sketch", "a dog", False)),
+        ("cars that are not red", ("cars", "red", True)),
+        ("photos without people", ("", "people", True)),
+        ("no people", ("", "people", True)),
+        *(
+            (text, None)
+            for text in ("no parking sign", "forget-me-not", "black bear", '"not for sale"', "not")
+        ),
+    ],
+)
+def test_a_text_is_taken_apart_where_that_is_safe(text, parts):
+    assert parts_of(text) == parts
+
+
+def test_a_negation_finds_the_others():
+    photos = photos_of({"cat": 20, "poodle": 20, "sedan": 20})
+
+    def folders(text):
+        return {match.path.split("/")[0] for match in eigenphrase.find(photos, text, model=MODEL).matches}
+
+    assert folders("not a cat") == {"poodle", "sedan"}
+    assert folders("an animal but not a cat") == {"poodle"}
+    assert folders("a giraffe without a hat") == set()
+    with pytest.raises(eigenphrase.InputError, match="one string"):
+        folders(["cat", "dog"])

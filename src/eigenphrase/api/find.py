@@ -27,6 +27,8 @@ def find(
 
     A photo matches if its probability is over `above`, so the list is empty where none shows the thing.
     """
+    if not isinstance(text, str | None):
+        raise InputError("`text` is one string: call find once for each thing")
     text, has_examples = tidy(text or ""), not (isinstance(like, list | tuple) and len(like) == 0)
     if not text and not has_examples:
         raise InputError("say what to find: give a text, or an example with `like`")

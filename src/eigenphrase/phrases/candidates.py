@@ -21,8 +21,10 @@ from eigenphrase.vocabulary.terms import (
     Section,
     ancestors,
     sections,
+    subject_named,
     subject_text,
     subjects,
+    without_article,
 )
 
 # These only spare the model of evidence hopeless work. A subject is tried if two photos give it this
@@ -31,7 +33,6 @@ _POSSIBLE_NAME, _SUITED = 0.1, 0.15
 # An attribute is tried if two photos put it within this many cosine units of the best in its section.
 _POSSIBLE_ANSWER = 0.1
 _SAYS_PHOTO = re.compile(r"\b(photo|picture|image)")
-_ARTICLE = re.compile(r"^(an?|the|some) ")
 
 
 @dataclass(frozen=True)
@@ -225,15 +226,14 @@ def _with_words(
     columns = {term: column for column, term in enumerate(subjects())}
     known: dict[str, tuple[Candidate, Vector, Vector, int]] = {}
     for word in words:
-        noun = _ARTICLE.sub("", word)
-        if (column := columns.get(noun, columns.get(noun.removesuffix("s")))) is not None:
+        if (column := columns.get(subject_named(word))) is not None:
             name = found.names[column]
             known[word] = Candidate(word, subject=column), name - found.theme, name, -1
         elif (row := rows.get(word)) is not None:
             answer = found.answers[row]
             known[word] = attributes[row], answer, unit(found.theme + answer), row
     if new := [word for word in words if word not in known]:
-        names = embed_texts([subject_text(_ARTICLE.sub("", word)) for word in new])
+        names = embed_texts([subject_text(without_article(word)) for word in new])
         answers = embed_texts([f"{context}, {word}" for word in new]) - embed_texts([context])
         nearest = (answers @ unit(found.answers).T).argmax(axis=1).tolist()
         for word, answer, name, row in zip(new, answers, names, nearest, strict=True):

@@ -3,9 +3,11 @@
 import numpy as np
 
 from eigenphrase.arrays import EmbedTexts, Matrix, Rows, Vector, chunks, project, sigmoid, unit
+from eigenphrase.encoders.embeddings import SomeRows
 from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.copies import distinct_rows
 from eigenphrase.phrases.evidence import example_log_odds
+from eigenphrase.phrases.queries import parts_of
 from eigenphrase.phrases.signs import FULL_END
 from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.truth import Hearing
@@ -18,6 +20,29 @@ _ONE_SCENE = 0.02
 
 def match_text(photos: Rows, text: str, embed_texts: EmbedTexts) -> Vector:
     """For each of the (n, d) `photos`, the probability that it shows `text`."""
+    if not (parts := parts_of(text)):
+        return _match_whole(photos, text, embed_texts)
+    if not parts.subject:
+        return 1 - _match_whole(photos, parts.detail, embed_texts)
+    probabilities = match_text(photos, parts.subject, embed_texts)
+    rows = np.flatnonzero(probabilities > 0.5)
+    among = SomeRows(photos, rows)
+    detail = _match_whole(among, parts.detail, embed_texts) if len(rows) else probabilities[rows]
+    if parts.negated:
+        detail = 1 - detail
+    else:
+        whole = _match_whole(photos, text, embed_texts)
+        # Among photos of sport few are named "man", though many show one.
+        if not len(rows) or 2 * (whole[rows] > 0.5).sum() < (whole > 0.5).sum():
+            return whole
+        # A detail that goes without saying, as "outdoors" of horses, stands out in none of the photos.
+        if detail.max() <= 0.5 and np.median(_match_whole(among, text, embed_texts)) > 0.5:
+            return whole
+    probabilities[rows] = np.minimum(probabilities[rows], detail)
+    return probabilities
+
+
+def _match_whole(photos: Rows, text: str, embed_texts: EmbedTexts) -> Vector:
     rows = distinct_rows(photos, _SAMPLE)[0]
     sample = photos[rows]
     candidates = find_candidates(

@@ -12,6 +12,7 @@ from eigenphrase.vocabulary.wordnet import subject_hypernyms
 ANYTHING = "scene"
 _VOWEL_SOUND = re.compile(r"[aeio]|u(?!ni|k|s|t)|x-|mri|suv|hour")
 _UNCOUNTED = re.compile(r"(food|clothing|furniture|equipment|wear|jewellery|\bart|[^siu]s)$")
+_PLURALS = {"people": "person", "men": "man", "women": "woman", "children": "child"}
 
 
 @dataclass(frozen=True)
@@ -59,6 +60,17 @@ def with_article(noun: str) -> str:
     if _UNCOUNTED.search(noun):
         return noun
     return f"an {noun}" if _VOWEL_SOUND.match(noun) else f"a {noun}"
+
+
+def without_article(text: str) -> str:
+    return re.sub(r"^(an?|the|some) ", "", text)
+
+
+def subject_named(text: str) -> str:
+    """The subject that `text` is, but for an article or a plural; or empty."""
+    noun = without_article(text)
+    forms = noun, noun.removesuffix("s"), _PLURALS.get(noun, "")
+    return next((term for term in forms if term in subjects()), "")
 
 
 def negation(phrase: str) -> str:
