@@ -14,11 +14,11 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import eigenphrase
-from benchmarks.folds import held_out_sets
 from benchmarks.measuring import print_table
 from benchmarks.verdicts import LabelVerdict, draw_sheets, photo_id, read_verdicts
 from eigenphrase import Embeddings
 from eigenphrase.results.clustering import Cluster
+from scripts.fit_evidence import unseen_wide_sets
 
 THEMED = ("cars", "faces", "churches", "kitchens", "clothing", "food", "horses", "streets")
 SAYS_NOTHING = ("other", "miscellaneous", "image")
@@ -75,7 +75,7 @@ def main() -> None:
     print_table(("Photos", "--clusters", "Groups", "Adjusted Rand index", "Labels"), recoveries(sets))
     print_table(
         ("Set", "True labels", "False", "Not judged", "Just other"),
-        (truth(arguments.data, name, arguments.sheets) for name in held_out_sets(arguments.data)),
+        (truth(arguments.data, name, arguments.sheets) for name in unseen_wide_sets(arguments.data)),
     )
 
 

@@ -1,10 +1,11 @@
 """`find` against public labels: F1, the error in the share, and how often it finds what is not there.
 
 python -m benchmarks.find DATA
+
+Each wide set is searched with weights fitted without its fold.
 """
 
 import argparse
-import functools
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,9 @@ from sklearn.metrics import f1_score
 
 import eigenphrase
 from benchmarks.attributes import Attribute, attributes, labels_of
-from benchmarks.folds import held_out_sets
 from benchmarks.measuring import print_table
 from eigenphrase import Embeddings
+from scripts.fit_evidence import unseen_wide_sets
 
 EXAMPLES = 3
 
@@ -39,17 +40,14 @@ def figures(attribute: Attribute, photos: Embeddings, truth: np.ndarray) -> tupl
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path)
-    parser.add_argument("--held-out", action="store_true", help="leave out the sets that were fitted on")
-    arguments = parser.parse_args()
-    data, held_out = arguments.data, held_out_sets(arguments.data)
-    embed = functools.cache(lambda name: eigenphrase.embed(data / name))
+    data = parser.parse_args().data
     groups: dict[str, list[tuple[float, ...]]] = {}
-    for attribute in attributes():
-        if attribute.set in held_out or not arguments.held_out:
-            photos = embed(attribute.set)
-            row = figures(attribute, photos, attribute.truth(labels_of(data, attribute.set, photos.paths)))
-            for group in (attribute.set, "**held out**" if attribute.set in held_out else "**fitted on**"):
-                groups.setdefault(group, []).append(row)
+    for name in unseen_wide_sets(data):
+        if own := [attribute for attribute in attributes() if attribute.set == name]:
+            photos = eigenphrase.embed(data / name)
+            labels = labels_of(data, name, photos.paths)
+            groups[name] = [figures(attribute, photos, attribute.truth(labels)) for attribute in own]
+    groups = {**dict(sorted(groups.items())), "**all**": [row for rows in groups.values() for row in rows]}
     print_table(
         (
             "Sets",
@@ -61,7 +59,7 @@ def main() -> None:
         ),
         (
             (group, len(rows), *"{:.2f} {:.1f} {:.0%} {:.2f}".format(*np.mean(rows, axis=0)).split())
-            for group, rows in sorted(groups.items())
+            for group, rows in groups.items()
         ),
     )
 

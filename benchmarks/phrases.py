@@ -1,7 +1,8 @@
 """The quality of `describe`: themes, true axes, PCA share, stability, and agreement between precisions.
 
-    python -m benchmarks.phrases DATA [--sheets FOLDER] [--fp32 SET ...]
+    python -m benchmarks.phrases DATA [--packaged FOLDER] [--sheets FOLDER] [--fp32 SET ...]
 
+Each wide set is described with weights fitted without its fold, which takes a few minutes.
 Verdicts come from axis_verdicts.csv and theme_verdicts.csv, and are model-labelled. An axis without one
 counts as false, is marked with a question mark, and is drawn by --sheets for judging.
 """
@@ -15,11 +16,12 @@ from pathlib import Path
 import numpy as np
 
 import eigenphrase
-from benchmarks.folds import development_sets, everyday_sets, held_out_sets
+from benchmarks.folds import PACKAGED, everyday_sets, listed_sets
 from benchmarks.measuring import print_table
 from benchmarks.verdicts import FOLDER, AxisVerdict, draw_sheets, judged, photo_id, read_verdicts
 from eigenphrase import Description, Embeddings
 from eigenphrase.phrases.measures import pca_share
+from scripts.fit_evidence import unseen_wide_sets
 
 PRINCIPAL = 7
 SPLITS = 3
@@ -117,16 +119,19 @@ def precisions(data: Path, names: list[str]) -> Iterator[tuple[str, str]]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--packaged", type=Path, metavar="FOLDER", help=f"its name must be {PACKAGED}")
     parser.add_argument("--sheets", type=Path, metavar="FOLDER")
     parser.add_argument("--fp32", nargs="*", metavar="SET", help="sets to encode in fp32 too, as wide/birds")
     arguments = parser.parse_args()
     data = arguments.data
-    folds = {
-        "held out": held_out_sets(data),
-        "development": development_sets(data),
-        "everyday": everyday_sets(data),
+    found = {
+        "wide, by folds": [judge(data, name) for name in unseen_wide_sets(data)],
+        "everyday": [judge(data, name) for name in everyday_sets(data)],
     }
-    found = {title: [judge(data, name) for name in names] for title, names in folds.items()}
+    if arguments.packaged:
+        found["packaged"] = [
+            judge(arguments.packaged.parent, name) for name in listed_sets(arguments.packaged)
+        ]
     for sets in found.values():
         print_table(("Set", "Theme", "Axes", "PCA share"), (one.row() for one in sets))
     header = "Sets", "Right theme", "True axes", "True phrases", "True a set", "Of them words", "Fewest"

@@ -23,7 +23,8 @@ from eigenphrase.phrases.change import BeforeAndAfter, PixelSigns
 from eigenphrase.phrases.names import term_at
 from eigenphrase.vocabulary.terms import ancestors
 from eigenphrase.watching.foreground import WHOLE, changed_blobs
-from scripts.fit_evidence import Examples, embed_texts, fit_linear
+from scripts.fit_evidence import fit_linear
+from scripts.lessons import Examples, embed_texts
 
 LARGE = 0.15
 OF_A_PART = (*change.THING_QUESTIONS, *change.COLOUR_QUESTIONS)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.attributes import attributes, labels_of
+from benchmarks.folds import PACKAGED
 from benchmarks.verdicts import AxisVerdict, LabelVerdict, ShareVerdict, photo_id, read_verdicts
 from eigenphrase import Embeddings
 from eigenphrase.arrays import sigmoid, unit
@@ -245,8 +246,11 @@ class Lessons:
             )
 
     def _by(self, kind: type, key: Callable) -> Iterator[tuple]:
-        verdicts = [verdict for verdict in read_verdicts(kind) if verdict.set not in self.held_out]
+        verdicts = [verdict for verdict in read_verdicts(kind) if self._is_lesson(verdict.set)]
         return ((value, list(same)) for value, same in itertools.groupby(sorted(verdicts, key=key), key))
+
+    def _is_lesson(self, name: str) -> bool:
+        return name not in self.held_out and not name.startswith(f"{PACKAGED}/")
 
     def _photos(self, name: str, sample: int) -> tuple[np.ndarray, Callable[[str], np.ndarray]]:
         found = self.load(name, sample)
