@@ -1,4 +1,4 @@
-"""A network camera on loopback, which speaks HTTP (MJPEG, MPEG-TS, snapshots) and RTSP, and TLS if asked."""
+"""A network camera on loopback, which speaks HTTP (MJPEG, MPEG-TS, snapshots, files), RTSP and TLS."""
 
 import base64
 import contextlib
@@ -32,7 +32,7 @@ class Camera(socketserver.ThreadingTCPServer):
         self.tls, self.is_frozen, self.requests = tls, False, []
         if tls:
             self.socket = tls.wrap_socket(self.socket, server_side=True)
-        self.picture, self.recording = door("closed"), b""
+        self.picture, self.recording, self.files = door("closed"), b"", {}
         self.line, self.sent, self.watchers = 0, 0, 0
         threading.Thread(target=self.serve_forever, args=(0.02,), daemon=True).start()
 
@@ -74,6 +74,10 @@ class _Handler(socketserver.StreamRequestHandler):
     def http(self, request):
         if _LOGIN not in request:
             self.reply("HTTP/1.0 401 Unauthorized", 'WWW-Authenticate: Basic realm="camera"')
+        elif body := self.server.files.get(request.split()[1]):
+            if span := re.search(r"Range: bytes=(\d+)-(\d+)", request):
+                body = body[int(span[1]) : int(span[2]) + 1]
+            self.reply("HTTP/1.0 200 OK", f"Content-Length: {len(body)}", body=body)
         elif "/recording" in request:
             body = self.server.recording
             self.reply("HTTP/1.0 200 OK", f"Content-Length: {len(body)}", body=body)

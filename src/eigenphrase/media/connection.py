@@ -15,9 +15,11 @@ from av.container import InputContainer
 from eigenphrase.errors import InputError
 from eigenphrase.media.addresses import Address
 from eigenphrase.media.formats import has_photo_extension
+from eigenphrase.media.playlists import PlaylistFetcher, distrust
 from eigenphrase.media.video import video_stream
 
 _TLS_PORTS = {"https": 443, "rtsps": 322, "rtmps": 443}
+_PLAYLISTS = {"hls", "dash"}
 
 
 def connect(address: Address, timeout: float) -> InputContainer:
@@ -25,18 +27,36 @@ def connect(address: Address, timeout: float) -> InputContainer:
     # FFmpeg takes an address that ends like a photo's name for a pattern of numbered files, and fetches
     # those without our options. An empty fragment hides the ending, and is not sent.
     is_photo = address.target.startswith("http") and has_photo_extension(address.target)
+    is_checked = address.target.startswith("https:") and not address.insecure
+    fetcher = None
+
+    def opened(target: str, kind: str | None, options: dict[str, str]) -> InputContainer:
+        return av.open(
+            target,
+            "r",
+            kind,
+            container_options=options,
+            metadata_errors="replace",
+            timeout=timeout,
+            io_open=fetcher,
+        )
+
     try:
         with av.logging.Capture():  # FFmpeg's log lines quote the address, password and all
-            container = av.open(
-                address.target + "#" * is_photo,
-                "r",
-                address.device,
-                container_options=_options(address),
-                metadata_errors="replace",
-                timeout=timeout,
-            )
+            # A playlist is stopped once it is recognised, before FFmpeg asks for anything that it lists.
+            allowed = {"format_whitelist": ",".join(av.formats_available - _PLAYLISTS)} if is_checked else {}
+            try:
+                container = opened(
+                    address.target + "#" * is_photo, address.device, _options(address) | allowed
+                )
+            except av.ArgumentError:
+                if not is_checked:
+                    raise
+                fetcher = PlaylistFetcher(address.target, trusted_certificates(), timeout)
+                container = opened(fetcher.playlist, "hls", _options(address) | {"http_persistent": "0"})
+                fetcher.is_playing = True
     except av.FFmpegError as error:
-        reason = _reason(error, address, timeout)
+        reason = (fetcher and fetcher.fault) or _reason(error, address, timeout)
     except ValueError:
         reason = "this build of PyAV cannot read it"
     else:
@@ -97,12 +117,7 @@ def _reason(error: av.FFmpegError, address: Address, timeout: float) -> str:
         return "what it sends is no video"
     if isinstance(error, FileNotFoundError):
         return "no such camera"
-    if fault := _certificate_fault(address, timeout):
-        return (
-            f"its certificate is not trusted ({fault}): "
-            "name the certificate in SSL_CERT_FILE, or accept any with `insecure`"
-        )
-    return str(error.strerror).lower()
+    return _certificate_fault(address, timeout) or str(error.strerror).lower()
 
 
 def _certificate_fault(address: Address, timeout: float) -> str | None:
@@ -116,5 +131,5 @@ def _certificate_fault(address: Address, timeout: float) -> str | None:
             try:
                 context.wrap_socket(plain, server_hostname=url.hostname).close()
             except ssl.SSLCertVerificationError as error:
-                return error.verify_message.rstrip(".").lower()
+                return distrust(error)
     return None
