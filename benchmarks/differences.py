@@ -1,12 +1,14 @@
 """How often `compare` names a labelled difference, and how often it reports one that is not there.
 
-    python -m benchmarks.differences DATA [splits] [halvings] [bursts]
+    python -m benchmarks.differences DATA [splits] [halvings] [bursts] [truth] [--sheets FOLDER]
 
 DATA holds `sets/<name>/` and `labels/<name>.csv`. differences_splits.csv lists the splits: each is one label
-against the rest of its set, with the phrases that count as right.
+against the rest of its set, with the phrases that count as right. difference_verdicts.csv holds
+model-labelled verdicts on the examples of listed phrases; `--sheets` draws those that have none.
 """
 
 import argparse
+import contextlib
 import csv
 import functools
 from collections.abc import Iterator
@@ -16,20 +18,24 @@ import numpy as np
 from PIL import Image, ImageEnhance
 
 import eigenphrase
+from benchmarks.attributes import attributes, labels_of
 from benchmarks.audit.data import without_photos
+from benchmarks.folds import held_out_sets
 from benchmarks.measuring import print_table
+from benchmarks.verdicts import LabelVerdict, draw_sheets, photo_id
 from eigenphrase import Embeddings
 from eigenphrase.arrays import Mask
 from eigenphrase.media.decoding import decode
 from eigenphrase.results.comparison import Comparison
 
 SPLITS = Path(__file__).with_name("differences_splits.csv")
+VERDICTS = Path(__file__).with_name("difference_verdicts.csv")
 TRIALS = 100
 
 
 @functools.cache
 def embedded(data: Path, name: str) -> Embeddings:
-    return eigenphrase.embed(data / "sets" / name)
+    return eigenphrase.embed(data / (name if "/" in name else f"sets/{name}"))
 
 
 def compare_split(photos: Embeddings, in_a: Mask) -> Comparison:
@@ -92,12 +98,56 @@ def bursts(data: Path, count: int = 40) -> None:
     )
 
 
+def listed_phrases(data: Path) -> Iterator[tuple[str, str, list[str]]]:
+    """The set, the phrase and its examples, for each label of a held-out set against the rest of that set."""
+    for attribute in (one for one in attributes() if one.set in held_out_sets(data)):
+        photos = embedded(data, attribute.set)
+        in_a = attribute.truth(labels_of(data, attribute.set, photos.paths))
+        with contextlib.suppress(eigenphrase.InputError):  # too few distinct photos have the label
+            result = compare_split(photos, in_a)
+            for side, differences in ((in_a, result.more_in_a), (~in_a, result.more_in_b)):
+                for one in (one for one in differences if one.kind == "phrase"):
+                    rows = np.flatnonzero(side)[one.example_rows]
+                    yield attribute.set, one.phrase, [photos.paths[row] for row in rows]
+
+
+def truth(data: Path, sheets: Path | None = None) -> None:
+    with VERDICTS.open(encoding="utf-8") as file:
+        verdicts = [LabelVerdict(**row | {"showing": int(row["showing"])}) for row in csv.DictReader(file)]
+    found, unjudged = {}, {}
+    for name, phrase, paths in listed_phrases(data):
+        # Another CPU's rounding may swap a photo, so three quarters must be those that were judged.
+        ids = {photo_id(path, data / name) for path in paths}
+        same = [one for one in verdicts if (one.set, one.label) == (name, phrase)]
+        verdict = max(same, key=lambda one: len(ids & set(one.photos.split())), default=None)
+        if verdict and len(ids & set(verdict.photos.split())) >= 0.75 * len(ids):
+            found.setdefault(name, []).append(verdict)
+        else:
+            unjudged.setdefault((name, phrase, frozenset(ids)), (phrase, paths, []))
+    found["all"] = [verdict for some in found.values() for verdict in some]
+    rows = (
+        (
+            name,
+            len(some),
+            sum(one.is_true for one in some),
+            ", ".join(sorted({v.label for v in some if not v.is_true})),
+        )
+        for name, some in found.items()
+    )
+    print_table(("Held-out set", "Phrases listed and judged", "True", "False"), rows)
+    print(f"{len(unjudged)} more have no verdict.")
+    if sheets:
+        draw_sheets(list(unjudged.values()), sheets)
+
+
 def main() -> None:
-    measures = {measure.__name__: measure for measure in (splits, halvings, bursts)}
+    measures = {measure.__name__: measure for measure in (splits, halvings, bursts, truth)}
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("measures", nargs="*", default=list(measures))
+    parser.add_argument("--sheets", type=Path)
     arguments = parser.parse_args()
+    measures["truth"] = functools.partial(truth, sheets=arguments.sheets)
     for name in arguments.measures:
         measures[name](arguments.data)
 

@@ -74,7 +74,7 @@ def test_a_difference_that_no_word_means_is_reported_without_words():
 
 
 def test_a_long_burst_of_one_stray_is_no_difference():
-    a = as_photos(np.vstack([vectors_of("cat", 60, 1), jittered(vectors_of("giraffe", 1), 100)]))
+    a = as_photos(np.vstack([vectors_of("cat", 60, 2), jittered(vectors_of("giraffe", 1), 100)]))
     result = compare(a, photos_of({"cat": 60}))
     assert (result.differs, result.a.images, result.a.independent) == (False, 160, 61)
     assert compare(a, photos_of({"cat": 60}), same_above=1).differs

@@ -1,12 +1,13 @@
 import numpy as np
 import pytest
+from sklearn.kernel_ridge import KernelRidge
 from sklearn.metrics import roc_auc_score
 
 from eigenphrase.arrays import unit
 from eigenphrase.phrases.bursts import find_bursts
 from eigenphrase.phrases.differences import plan_trial
 from eigenphrase.phrases.separation import auc
-from eigenphrase.phrases.significance import least_p_value, phrase_p_values, wordless_test
+from eigenphrase.phrases.significance import _kernel_ridge, least_p_value, phrase_p_values, wordless_test
 
 
 def halves(count):
@@ -78,6 +79,27 @@ def test_bursts_are_found_and_other_photos_left_alone():
     bursts = find_bursts(photos, np.arange(150) % 2 == 0)
     assert (bursts[:100].reshape(20, 5) == bursts[:100:5, None]).all()
     assert len(set(bursts)) == 70
+
+
+def test_bursts_do_not_depend_on_the_scale_of_the_cosines():
+    draw = np.random.default_rng(0)
+    photos = np.vstack([in_bursts(draw, cloud(draw, 20, 3), 5, jitter=0.5), cloud(draw, 50, 3)])
+    for offset in (0, 3):  # what all vectors share draws their cosines together
+        assert len(set(find_bursts(unit(np.hstack([photos, np.full((150, 1), offset)])), None))) == 70
+
+
+def test_a_side_that_hardly_varies_is_not_one_burst_beside_a_varied_one():
+    draw = np.random.default_rng(0)
+    photos = np.vstack([cloud(draw, 40, 0.2), cloud(draw, 40, 2)])
+    assert len(set(find_bursts(photos, halves(80)[0]))) == 80
+
+
+def test_the_classifier_is_scikit_learns_kernel_ridge():
+    draw, side = np.random.default_rng(0), np.arange(40) < 10
+    photos, others = cloud(draw, 40), cloud(draw, 5)
+    ridge = KernelRidge(kernel="rbf", gamma=0.5 / (1 - np.square(photos.mean(axis=0)).sum()))
+    expected = ridge.fit(photos, 2.0 * side - 1, np.where(side, 2, 2 / 3)).predict(others)
+    assert _kernel_ridge(photos, side, others) == pytest.approx(expected, abs=1e-4)
 
 
 def test_a_slow_pan_is_one_burst():

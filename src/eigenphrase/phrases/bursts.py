@@ -10,11 +10,12 @@ from scipy.spatial.distance import squareform
 
 from eigenphrase.arrays import Indices, Mask, Matrix
 
-# Distances are one less the cosine. Each limit is a share of the sets' scale, within fixed bounds.
-_NEAR, _NEAR_BOUNDS = 0.2, (0.005, 0.06)
-_CLUMP, _CLUMP_BOUNDS = 0.5, (0.005, 0.12)
-# The mean distance within an ordinary set of one subject.
-_VARIED = 0.12
+# Distances are one less the cosine. The limits are shares of the mean distance within the set.
+_NEAR, _CLUMP = 0.12, 0.5
+# Rounding in an 8-bit encoder moves a vector about this far, so nearer photos cannot be told apart.
+_ROUNDING = 0.005
+_FEWEST = 8
+"""About how many bursts a side needs to be tested."""
 # A clump is isolated if the rest of the set is this many times as far from it as it is wide.
 _ISOLATION = 1.5
 
@@ -28,25 +29,21 @@ def find_bursts(photos: Matrix, side: Mask | None, same_above: float | None = No
     distances = np.maximum(1 - photos @ photos.T, 0)
     if same_above is not None:
         return _components(distances <= 1 - same_above + 1e-5)
-    scale = _scale(photos, side)
-    clumps = _isolated_clumps(distances, float(np.clip(_CLUMP * scale, *_CLUMP_BOUNDS)))
-    return _components((distances <= np.clip(_NEAR * scale, *_NEAR_BOUNDS)) | (clumps[:, None] == clumps))
-
-
-def _scale(photos: Matrix, side: Mask | None) -> float:
-    """The mean distance between two photos of the set, or of its more varied side.
-
-    It is less for sets that hardly vary, as from a fixed camera, where a small distance is a real change.
-    """
-    sets = [photos] if side is None else [photos[side], photos[~side]]
-    typical = max(1 - float((one.mean(axis=0) ** 2).sum()) for one in sets)
-    return typical * min(1, typical / _VARIED)
-
-
-def _isolated_clumps(distances: Matrix, limit: float) -> Indices:
-    """Numbers the largest subtrees that are tighter than `limit` and join the rest much higher up."""
-    count = len(distances)
+    sides = [np.ones(len(photos), bool)] if side is None else [side, ~side]
     merges = hierarchy.linkage(squareform(distances, checks=False), "average")
+    # A long burst makes its own side seem less varied than it is, so the more varied side sets the scale.
+    # But by the scale of everyday photos all X-rays are one burst, and then theirs must serve.
+    for scale in sorted((1 - np.square(photos[one].mean(axis=0)).sum() for one in sides), reverse=True):
+        clumps = _isolated_clumps(merges, _CLUMP * scale)
+        bursts = _components((distances <= max(_NEAR * scale, _ROUNDING)) | (clumps[:, None] == clumps))
+        if all(len(np.unique(bursts[one])) >= _FEWEST for one in sides):
+            break
+    return bursts
+
+
+def _isolated_clumps(merges: Matrix, limit: float) -> Indices:
+    """Numbers the largest subtrees that are tighter than `limit` and join the rest much higher up."""
+    count = len(merges) + 1
     heights = np.concatenate([np.zeros(count), merges[:, 2]])
     clump = np.full(len(heights), -1)
     for node in reversed(range(count, len(heights))):

@@ -5,26 +5,22 @@ from typing import Literal
 
 import numpy as np
 
-from eigenphrase.arrays import Indices, Mask, Matrix, Vector
+from eigenphrase.arrays import Indices, Mask, Matrix, Vector, sigmoid
 from eigenphrase.phrases.candidates import Candidates
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.separation import auc
-from eigenphrase.phrases.significance import PARTS, phrase_p_values, quality_p_values
+from eigenphrase.phrases.significance import PARTS, count_test, phrase_p_values, quality_p_values
 from eigenphrase.phrases.signs import ends
 from eigenphrase.phrases.synonyms import without_synonyms
 from eigenphrase.phrases.technical import QUALITIES, is_guess
 from eigenphrase.phrases.truth import Hearing
 
 EXAMPLES = 8
-# A phrase may lead if it is nearly as likely to be a true axis as any other that could.
-_LEADING_TRUTH = 0.75
-# Shares of what the embeddings themselves achieve, in AUC above chance, that a phrase must reach.
-_CAPTURED, _WELL_CAPTURED = 0.3, 0.7
-# Shares of a side's highest photos that must show it.
-_MOSTLY, _SOME = 0.75, 0.35
-# "Wrestler" ranks men above women by association alone, so the photos that show a phrase must earn this
-# share of its AUC.
-_OWN = 0.12
+# The share of a side's highest photos that the model of evidence must expect to show a phrase. One phrase
+# may fall short of the first figure, if it is the truest that captures the difference well.
+_SHOWING, _SHOWING_AT_LEAST = 0.8, 0.65
+# Shares of what the embeddings themselves achieve, in AUC above chance: to be listed, and to capture it well.
+_CAPTURED, _WELL_CAPTURED = 0.3, 0.8
 # Cats and dogs differ a little in every measurement. It is drift from this AUC up, or if this share of a
 # side lies outside the other's whole range.
 _DRIFT, _OUTSIDE = 0.7, 0.1
@@ -88,27 +84,27 @@ def find_differences(
     sides = trial.in_a, ~trial.in_a
     drift = [[] if qualities is None else _drift(qualities, side, alpha) for side in sides]
     hearing = Hearing(photos, candidates)
-    scores, shown, trusted = hearing.signs.text_scores, hearing.evidence() > 0, hearing.trusted > 0
+    scores, probabilities = hearing.signs.text_scores, sigmoid(hearing.evidence())
+    shown = probabilities > 0.5
     sayable = np.array([qualities is None or not is_guess(one) for one in candidates.phrases])
 
     def more_in(side: Mask, measured: list[tuple[int, Finding]]) -> list[Finding]:
         p_values, aucs = phrase_p_values(scores, shown & sayable, side, trial.parts), auc(scores, side)
         gain = shown[side].mean(axis=0) - shown[~side].mean(axis=0)
         captured = np.maximum(2 * aucs - 1, gain) / max(2 * wordless_auc - 1, 1e-9)
-        at_top = np.take_along_axis(shown[side], ends(scores[side])[0], axis=0).mean(axis=0)
-        passed = (p_values <= alpha) & (captured >= _CAPTURED) & (gain > 0) & (aucs > 0.5)
+        showing = np.take_along_axis(probabilities[side], ends(scores[side])[0], axis=0).mean(axis=0)
+        passed = (p_values <= alpha) & (aucs > 0.5) & (captured >= _CAPTURED)
+        # "Wrestler" ranks men above women by association alone, so the photos that show a phrase must
+        # themselves be more in the side than chance would put there.
+        passed &= count_test(shown, side) <= alpha
         if qualities is not None:
             for column, _ in measured:
                 passed &= (gain >= _BEYOND_DRIFT) | (
                     _gain_within(qualities[:, column], shown, side) >= gain / 2
                 )
-        sure = trusted & (at_top >= _MOSTLY) & (gain >= _OWN * (2 * aucs - 1))
-        # The first phrase has the difference itself to vouch for it. A later one may only go along with that.
-        may_lead = (at_top >= _MOSTLY) | ((at_top >= _SOME) & (captured >= _WELL_CAPTURED))
-        may_lead &= passed
-        may_lead &= hearing.truth >= _LEADING_TRUTH * hearing.truth[may_lead].max(initial=0.2)
-        ranked = [c for c in np.argsort(-aucs, kind="stable").tolist() if may_lead[c]]
-        ranked[1:] = [column for column in ranked[1:] if sure[column]]
+        truest = showing[passed & (captured >= _WELL_CAPTURED)].max(initial=0)
+        passed &= (showing >= _SHOWING) | ((showing == truest) & (truest >= _SHOWING_AT_LEAST))
+        ranked = [column for column in np.argsort(-aucs, kind="stable").tolist() if passed[column]]
         worded = [
             Finding(
                 candidates.terms[c],

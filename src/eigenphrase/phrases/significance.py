@@ -9,7 +9,6 @@ from collections.abc import Iterator
 
 import numpy as np
 from scipy import stats
-from sklearn.kernel_ridge import KernelRidge
 
 from eigenphrase.arrays import Indices, Mask, Matrix, Vector
 from eigenphrase.phrases.separation import auc
@@ -82,12 +81,18 @@ def least_p_value(side: Mask, parts: Indices) -> float:
     return min(1.0, 1 / orders * float(corrections(_SIDE_BUDGET)[0]))
 
 
+def count_test(shown: Mask, side: Mask) -> Vector:
+    """Fisher's one-sided p-value, uncorrected, that each of the (n, m) columns is `shown` more in `side`."""
+    return np.asarray(
+        stats.hypergeom.sf(shown[side].sum(axis=0) - 1, len(side), shown.sum(axis=0), side.sum())
+    )
+
+
 def _both_tests(scores: Matrix, shown: Mask, side: Mask) -> Matrix:
     """(2, m) one-sided p-values: Mann-Whitney's on the scores, and Fisher's on the counts."""
     if not scores.shape[1]:
         return np.ones((2, 0))
-    counts = stats.hypergeom.sf(shown[side].sum(axis=0) - 1, len(side), shown.sum(axis=0), side.sum())
-    return np.stack([_rank_test(scores, side), counts])
+    return np.stack([_rank_test(scores, side), count_test(shown, side)])
 
 
 def _rank_test(scores: Matrix, side: Mask) -> Vector:
@@ -101,5 +106,9 @@ def _kernel_ridge(photos: Matrix, side: Mask, others: Matrix) -> Vector:
     """Scores of `others` by a classifier fitted to `photos`. Its kernel sees a change of spread too."""
     width = max(1 - float(np.square(photos.mean(axis=0)).sum()), 1e-6)  # the mean cosine distance
     weights = 0.5 / np.where(side, side.mean(), 1 - side.mean())  # the smaller side weighs as much in all
-    ridge = KernelRidge(kernel="rbf", gamma=0.5 / width).fit(photos.astype(float), 2.0 * side - 1, weights)
-    return np.asarray(ridge.predict(others.astype(float)))
+
+    # scikit-learn's KernelRidge gives the same, but takes longer to import than `compare` takes to test.
+    def kernel(rows: Matrix) -> Matrix:
+        return np.asarray(np.exp((rows.astype(float) @ photos.T - 1) / width))  # radial, for unit vectors
+
+    return np.asarray(kernel(others) @ np.linalg.solve(kernel(photos) + np.diag(1 / weights), 2.0 * side - 1))
