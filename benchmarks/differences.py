@@ -26,7 +26,10 @@ from benchmarks.verdicts import LabelVerdict, draw_sheets, photo_id
 from eigenphrase import Embeddings
 from eigenphrase.arrays import Mask
 from eigenphrase.media.decoding import decode
+from eigenphrase.phrases import evidence
 from eigenphrase.results.comparison import Comparison
+from scripts.fit_evidence import fit
+from scripts.lessons import loader
 
 SPLITS = Path(__file__).with_name("differences_splits.csv")
 VERDICTS = Path(__file__).with_name("difference_verdicts.csv")
@@ -113,7 +116,12 @@ def listed_phrases(data: Path) -> Iterator[tuple[str, str, list[str]]]:
 
 def truth(data: Path, sheets: Path | None = None) -> None:
     with VERDICTS.open(encoding="utf-8") as file:
-        verdicts = [LabelVerdict(**row | {"showing": int(row["showing"])}) for row in csv.DictReader(file)]
+        verdicts = [
+            LabelVerdict(**row | {"showing": int(row["showing"]), "title": ""})
+            for row in csv.DictReader(file)
+        ]
+    with contextlib.redirect_stdout(None):  # the shipped weights have seen these sets
+        fit(data, loader(data), held_out_sets(data))
     found, unjudged = {}, {}
     for name, phrase, paths in listed_phrases(data):
         # Another CPU's rounding may swap a photo, so three quarters must be those that were judged.
@@ -124,6 +132,7 @@ def truth(data: Path, sheets: Path | None = None) -> None:
             found.setdefault(name, []).append(verdict)
         else:
             unjudged.setdefault((name, phrase, frozenset(ids)), (phrase, paths, []))
+    evidence.weights.cache_clear()
     found["all"] = [verdict for some in found.values() for verdict in some]
     rows = (
         (

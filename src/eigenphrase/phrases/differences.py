@@ -105,6 +105,8 @@ def find_differences(
         truest = showing[passed & (captured >= _WELL_CAPTURED)].max(initial=0)
         passed &= (showing >= _SHOWING) | ((showing == truest) & (truest >= _SHOWING_AT_LEAST))
         ranked = [column for column in np.argsort(-aucs, kind="stable").tolist() if passed[column]]
+        # "Kitten" may be said of every cat, but less surely than "cat", so it counts as covering fewer.
+        covered = gain * hearing.truth
         worded = [
             Finding(
                 candidates.terms[c],
@@ -115,7 +117,7 @@ def find_differences(
                 _examples(scores[:, c], side & shown[:, c]),
                 _counterexamples(scores[:, c], ~side),
             )
-            for c in without_synonyms(ranked, candidates, _within_sides(scores, side), aucs, gain)
+            for c in without_synonyms(ranked, candidates, _within_sides(scores, side), aucs, covered)
         ]
         # Night photos are darker too, and "at night" says more.
         return sorted([*worded, *(one for _, one in measured)], key=lambda one: -round(one.auc, 2))
