@@ -176,6 +176,7 @@ class Lessons:
                     )
                     kept = np.flatnonzero(self.random.random(len(rows)) < chance)
                     weights = weight / chance[kept] / max(len(rows), 100) * 100 / 8
+                    weights *= 2 if source == "natural" else 1
                     self._add_photos(signs, column, kept, shown[kept], weights, attribute.set, source)
 
     def from_examples(self) -> None:

@@ -48,9 +48,9 @@ def _match_whole(photos: Rows, text: str, embed_texts: EmbedTexts) -> Vector:
     candidates = find_candidates(
         sample, find_theme(sample, embed_texts), embed_texts, [text], only_words=True
     )
-    if len(photos) > _SAMPLE:  # a rare thing that the sample missed would be taken to be absent
-        scores = project(photos, candidates.directions + candidates.as_names)[:, 0]
-        sample = photos[np.union1d(rows, np.argpartition(-scores, FULL_END)[:FULL_END])]
+    # A rare thing would be taken to be absent if the sample missed it, or had only one of its near-copies.
+    scores = project(photos, candidates.directions + candidates.as_names)[:, 0]
+    sample = photos[np.union1d(rows, np.argsort(-scores)[:FULL_END])]
     hearing = Hearing(sample, candidates)
     if len(photos) <= _ALL_WEIGHED:
         return sigmoid(hearing.evidence_of(photos)[:, 0])
