@@ -19,6 +19,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import GroupKFold
 from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import MultiLabelBinarizer
 
 from benchmarks.folds import wide_folds
 from eigenphrase.phrases import evidence
@@ -31,8 +32,8 @@ CONTEXT = (
     *("over rivals at top", "over mean name at top", "over mean name on average"),
 )
 HIDDEN, NETWORKS, FOLDS = 12, 3, 5
-# A section's own offset is shrunk as if its sign had this spread; the other signs have a spread of one.
-SECTION_SCALE = 2.5
+# A group's own offset is shrunk as if its sign had this spread; the other signs have a spread of one.
+GROUP_SCALE = 2.5
 
 
 def _fit_soft(model, table: np.ndarray, targets: np.ndarray, weights: np.ndarray):
@@ -47,16 +48,12 @@ def _fit_soft(model, table: np.ndarray, targets: np.ndarray, weights: np.ndarray
 def fit_linear(
     examples: Examples, strength: float, title: str, expand: Callable = dict
 ) -> tuple[dict[str, float], dict[str, float]]:
-    """The weights of the signs, and the offsets of the sections."""
-    names, (targets, weights, sets, sources, sections) = list(examples.signs[0]), examples.columns()
+    """The weights of the signs, and the offsets of the groups."""
+    names, (targets, weights, sets, sources) = list(examples.signs[0]), examples.columns()
     signs = expand(dict(zip(names, examples.table(names).T, strict=True)))
-    names, table, known = (
-        list(signs),
-        np.column_stack(list(signs.values())),
-        sorted(set(sections.tolist()) - {""}),
-    )
-    mean, spread = table.mean(axis=0), table.std(axis=0) + 1e-6
-    table = np.hstack([(table - mean) / spread, SECTION_SCALE * (sections[:, None] == np.array(known, str))])
+    names, table = list(signs), np.column_stack(list(signs.values()))
+    mean, spread, groups = table.mean(axis=0), table.std(axis=0) + 1e-6, MultiLabelBinarizer()
+    table = np.hstack([(table - mean) / spread, GROUP_SCALE * groups.fit_transform(examples.groups)])
 
     def fit(rows: np.ndarray | slice) -> LogisticRegression:
         return _fit_soft(
@@ -69,20 +66,20 @@ def fit_linear(
     reported = sources == ("verdict" if "verdict" in sources else "natural")
     _report(title, unseen[reported], targets[reported])
     model = fit(slice(None))
-    slopes, offsets = model.coef_[0, : len(names)] / spread, model.coef_[0, len(names) :] * SECTION_SCALE
+    slopes, offsets = model.coef_[0, : len(names)] / spread, model.coef_[0, len(names) :] * GROUP_SCALE
     fitted = dict(zip(names, slopes.tolist(), strict=True)) | {
         "intercept": model.intercept_[0] - slopes @ mean
     }
-    return fitted, dict(zip(known, offsets.tolist(), strict=True))
+    return fitted, dict(zip(groups.classes_, offsets.tolist(), strict=True))
 
 
 def fit_network(examples: Examples) -> dict:
     """A few small networks side by side, which is one wider network that gives their mean log-odds."""
-    targets, weights, _, _, sections = examples.columns()
+    targets, weights, _, _ = examples.columns()
     own = [name for name in examples.signs[0] if name not in PHOTO_SIGNS]
     signs = dict(zip([*own, *PHOTO_SIGNS], examples.table([*own, *PHOTO_SIGNS]).T, strict=True))
     signs |= (of_phrases := evidence.within_range({name: signs[name] for name in own}))
-    signs["true axis"] = evidence.axis_log_odds(of_phrases, sections.tolist())
+    signs["true axis"] = evidence.axis_log_odds(of_phrases, examples.groups)
     table = np.column_stack([signs[name] for name in (*PHOTO_SIGNS, *CONTEXT)])
     ranges = np.quantile(table, (0.002, 0.998), axis=0)
     table = table.clip(*ranges)

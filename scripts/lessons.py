@@ -17,6 +17,7 @@ from eigenphrase.encoders.loading import load_encoder
 from eigenphrase.gathering import gather
 from eigenphrase.phrases.candidates import Candidates, find_candidates
 from eigenphrase.phrases.copies import distinct_rows
+from eigenphrase.phrases.evidence import groups_of
 from eigenphrase.phrases.matching import example_signs
 from eigenphrase.phrases.measured import MEASURED, measured_scores, measured_signs, measurement_of
 from eigenphrase.phrases.names import name_scores, shares_of_kinds
@@ -42,13 +43,14 @@ class Examples:
     """Rows of signs, each with the probability that it is true, a weight, and the set that it came from."""
 
     signs: list[dict[str, float]] = field(default_factory=list)
-    rest: list[tuple[float, float, str, str, str]] = field(default_factory=list)
+    rest: list[tuple[float, float, str, str]] = field(default_factory=list)
+    groups: list[tuple[str, ...]] = field(default_factory=list)
+    """Each row's section and term, or the like. Each of these gets an offset."""
 
-    def add(
-        self, signs: dict, target: float, weight: float, name: str, source: str, section: str = ""
-    ) -> None:
+    def add(self, signs: dict, target: float, weight: float, name: str, source: str, *groups: str) -> None:
         self.signs.append(signs)
-        self.rest.append((target, weight, name, source, section))
+        self.rest.append((target, weight, name, source))
+        self.groups.append(groups)
 
     def columns(self) -> list[np.ndarray]:
         return [np.array(column) for column in zip(*self.rest, strict=True)]
@@ -125,7 +127,7 @@ class Lessons:
             signs = read_signs(photos, candidates, tuple(judged.transpose(1, 2, 0)))
             for place, (verdict, both_ends) in enumerate(zip(verdicts, judged, strict=True)):
                 showing = verdict.high_showing, verdict.low_showing
-                self._add_axis(signs, place, showing, 1, verdict.set, "verdict", verdict.section)
+                self._add_axis(signs, place, showing, 1, verdict.set, "verdict", *_groups(verdict))
                 self._add_judged(signs, place, both_ends, verdict, 0.1)
                 # The same verdict, for a set of only 8 to 24 photos.
                 size = self.random.integers(2, 7)
@@ -134,7 +136,7 @@ class Lessons:
                 ]
                 their_ends = tuple(np.arange(2 * size).reshape(2, -1, 1))
                 small = read_signs(photos[np.concatenate(few)], candidates.take([place]), their_ends)
-                self._add_axis(small, 0, showing, 0.2, verdict.set, "small", verdict.section)
+                self._add_axis(small, 0, showing, 0.2, verdict.set, "small", *_groups(verdict))
 
     def from_measured(self) -> None:
         axis_of = {one.high: axis for axis, one in MEASURED.items()}
@@ -233,7 +235,7 @@ class Lessons:
     ) -> None:
         for part, showing in zip(rows, (verdict.high_showing, verdict.low_showing), strict=True):
             self._add_photos(
-                signs, column, part, showing / 8, weight, verdict.set, "verdict", verdict.section
+                signs, column, part, showing / 8, weight, verdict.set, "verdict", *_groups(verdict)
             )
 
     def _add_photos(self, signs: Signs, column: int, rows, targets, weights, *origin: str) -> None:
@@ -265,6 +267,10 @@ def _signs_of_words(photos: np.ndarray, words: list[str]) -> Signs:
     return read_signs(
         photos, find_candidates(photos, find_theme(photos, embed_texts), embed_texts, both, only_words=True)
     )
+
+
+def _groups(verdict: AxisVerdict) -> tuple[str, ...]:
+    return groups_of(verdict.phrase, verdict.section)
 
 
 def _column(signs: dict, column: int) -> dict[str, float]:

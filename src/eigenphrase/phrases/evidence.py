@@ -37,23 +37,30 @@ def linear(model: Mapping[str, float], signs: Mapping[str, Vector]) -> Vector:
     return log_odds
 
 
-def axis_log_odds(signs: Mapping[str, Vector], sections: Sequence[str | None]) -> Vector:
+def groups_of(term: str, section: str | None) -> tuple[str, ...]:
+    """The keys of a phrase's offsets. The model reads some sections and terms better than others."""
+    return (term, f"[{section}]") if section else (term,)
+
+
+def axis_log_odds(signs: Mapping[str, Vector], groups: Sequence[Sequence[str]]) -> Vector:
     """(m,): that each phrase is a true axis: its high end shows it, and given that, its low end does not."""
     signs = with_subject_terms(signs)
-    truth = sigmoid(_by_group("high end", signs, sections)) * sigmoid(_by_group("low end", signs, sections))
+    truth = sigmoid(_by_group("high end", signs, groups)) * sigmoid(_by_group("low end", signs, groups))
     log_odds: Vector = np.log((truth + 1e-6) / (1 - truth + 1e-6))
     return log_odds
 
 
 def measured_log_odds(signs: Mapping[str, Vector], measurements: Sequence[str]) -> Vector:
     """(m,): that the ends of each measured axis plainly differ as it says."""
-    return _by_group("measured", signs, measurements)
+    return _by_group("measured", signs, [(name,) for name in measurements])
 
 
-def _by_group(part: str, signs: Mapping[str, Vector], groups: Sequence[str | None]) -> Vector:
-    """Some sections, measurements and kinds are true more often than others: each has an offset."""
+def _by_group(part: str, signs: Mapping[str, Vector], groups: Sequence[Sequence[str]]) -> Vector:
+    """A logistic model with an offset for each group that it has seen."""
     model, offsets = weights()[part]
-    log_odds: Vector = linear(model, signs) + np.array([offsets.get(group, 0) for group in groups])
+    log_odds: Vector = linear(model, signs) + np.array(
+        [sum(offsets.get(one, 0) for one in own) for own in groups]
+    )
     return log_odds
 
 
@@ -80,7 +87,7 @@ def photo_log_odds(of_photos: Matrix, of_phrases: Mapping[str, Vector]) -> Matri
 
 def theme_log_odds(signs: Mapping[str, Vector], kinds: Sequence[str]) -> Vector:
     """(m,): that each subject would do as the title of a group: true of nearly all of it, and not vague."""
-    return _by_group("theme", signs, kinds)
+    return _by_group("theme", signs, [(kind,) for kind in kinds])
 
 
 def example_log_odds(signs: Mapping[str, Matrix]) -> Matrix:

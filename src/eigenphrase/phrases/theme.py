@@ -28,7 +28,7 @@ _NEARLY_ALL, _FEW = 0.9, 0.25
 # A photo is plainly no such thing if the subject has this part of its parent's share, or this share and fit.
 _OUTRANKED, _RULED_OUT, _FITTING = 0.05, 0.01, 1.3
 # Photos whose names differ less than this, in cosine units, are all of one thing.
-_VARIED = 0.42
+_VARIED = 0.47
 _PHOTOS_READ = 1000
 _PROPOSED = 12
 _MAIN_SUBJECT, _MOST_SUBJECTS = 0.05, 8

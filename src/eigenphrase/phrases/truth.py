@@ -7,7 +7,7 @@ import numpy as np
 
 from eigenphrase.arrays import Mask, Matrix, Rows, Vector, chunks, sigmoid, unit
 from eigenphrase.phrases.candidates import Candidates
-from eigenphrase.phrases.evidence import axis_log_odds, photo_log_odds, within_range
+from eigenphrase.phrases.evidence import axis_log_odds, groups_of, photo_log_odds, within_range
 from eigenphrase.phrases.signs import margins, read_signs
 
 LEAST_TRUST = 0.7
@@ -37,7 +37,7 @@ class Hearing:
     def __init__(self, photos: Matrix, candidates: Candidates) -> None:
         self.candidates, self.signs = candidates, read_signs(photos, candidates)
         of_phrases = within_range(self.signs.of_phrases)
-        axis = axis_log_odds(of_phrases, [phrase.section for phrase in candidates.phrases])
+        axis = axis_log_odds(of_phrases, [groups_of(one.term, one.section) for one in candidates.phrases])
         self.of_phrases = of_phrases | {"true axis": axis.clip(-6, 6)}
         self.truth = sigmoid(axis)
         """(m,): the probability that most of a phrase's high end show it, and most of its low end do not."""
