@@ -1,7 +1,7 @@
 """Pairs of pictures of one view, with what is known to differ between them: what fit_changes.py learns from.
 
 The truth is the public sets' labels, the model-labelled times of the videos, or the edit that made the pair.
-Nothing here comes from a held-out set, or from a clip that watch_open_ended.py calls unseen.
+Nothing here comes from a clip or a set that watch_open_ended.py calls unseen.
 """
 
 import io

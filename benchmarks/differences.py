@@ -20,7 +20,7 @@ from PIL import Image, ImageEnhance
 import eigenphrase
 from benchmarks.attributes import attributes, labels_of
 from benchmarks.audit.data import without_photos
-from benchmarks.folds import held_out_sets
+from benchmarks.folds import wide_folds
 from benchmarks.measuring import print_table
 from benchmarks.verdicts import LabelVerdict, draw_sheets, photo_id
 from eigenphrase import Embeddings
@@ -34,6 +34,8 @@ from scripts.lessons import loader
 SPLITS = Path(__file__).with_name("differences_splits.csv")
 VERDICTS = Path(__file__).with_name("difference_verdicts.csv")
 TRIALS = 100
+HELD_OUT = 1
+"""The fold of the wide sets that had no part in choosing `compare`'s rules."""
 
 
 @functools.cache
@@ -103,7 +105,7 @@ def bursts(data: Path, count: int = 40) -> None:
 
 def listed_phrases(data: Path) -> Iterator[tuple[str, str, list[str]]]:
     """The set, the phrase and its examples, for each label of a held-out set against the rest of that set."""
-    for attribute in (one for one in attributes() if one.set in held_out_sets(data)):
+    for attribute in (one for one in attributes() if one.set in wide_folds(data)[HELD_OUT]):
         photos = embedded(data, attribute.set)
         in_a = attribute.truth(labels_of(data, attribute.set, photos.paths))
         with contextlib.suppress(eigenphrase.InputError):  # too few distinct photos have the label
@@ -121,7 +123,7 @@ def truth(data: Path, sheets: Path | None = None) -> None:
             for row in csv.DictReader(file)
         ]
     with contextlib.redirect_stdout(None):  # the shipped weights have seen these sets
-        fit(data, loader(data), held_out_sets(data))
+        fit(data, loader(data), wide_folds(data)[HELD_OUT])
     found, unjudged = {}, {}
     for name, phrase, paths in listed_phrases(data):
         # Another CPU's rounding may swap a photo, so three quarters must be those that were judged.

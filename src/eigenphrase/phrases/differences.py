@@ -10,7 +10,6 @@ from eigenphrase.phrases.candidates import Candidates
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.separation import auc
 from eigenphrase.phrases.significance import PARTS, count_test, phrase_p_values, quality_p_values
-from eigenphrase.phrases.signs import ends
 from eigenphrase.phrases.synonyms import without_synonyms
 from eigenphrase.phrases.technical import QUALITIES, is_guess
 from eigenphrase.phrases.truth import Hearing
@@ -92,7 +91,8 @@ def find_differences(
         p_values, aucs = phrase_p_values(scores, shown & sayable, side, trial.parts), auc(scores, side)
         gain = shown[side].mean(axis=0) - shown[~side].mean(axis=0)
         captured = np.maximum(2 * aucs - 1, gain) / max(2 * wordless_auc - 1, 1e-9)
-        showing = np.take_along_axis(probabilities[side], ends(scores[side])[0], axis=0).mean(axis=0)
+        highest = np.argpartition(-scores[side], min(EXAMPLES, side.sum()) - 1, axis=0)[:EXAMPLES]
+        showing = np.take_along_axis(probabilities[side], highest, axis=0).mean(axis=0)
         passed = (p_values <= alpha) & (aucs > 0.5) & (captured >= _CAPTURED)
         # "Wrestler" ranks men above women by association alone, so the photos that show a phrase must
         # themselves be more in the side than chance would put there.
