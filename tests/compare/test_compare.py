@@ -58,6 +58,12 @@ def test_two_draws_of_the_same_kinds_do_not_differ():
     assert result.more_in_a == result.more_in_b == ()
 
 
+def test_the_typical_photos_of_a_mixed_set_show_each_kind():
+    photos = photos_of({"cat": 40, "pizza": 20, "bus": 20})
+    typical = compare(photos, photos).a.distinctive
+    assert (len(set(typical)), {path.split("/")[0] for path in typical}) == (8, {"cat", "pizza", "bus"})
+
+
 def test_a_set_does_not_differ_from_itself_and_its_copies_are_counted():
     photos = photos_of({"cat": 40})
     result = compare(photos, photos)
