@@ -125,18 +125,6 @@ def find_differences(
     return more_in(sides[0], drift[0]), more_in(sides[1], drift[1])
 
 
-def typical_rows(photos: Matrix) -> Indices:
-    """Photos that stand for the set together: each in turn does most to give every photo a near one."""
-    cosines, nearest = photos @ photos.T, np.full((len(photos), 1), -1, np.float32)
-    chosen: list[int] = []
-    for _ in range(min(EXAMPLES, len(photos))):
-        cover = np.maximum(cosines, nearest).sum(axis=0)
-        cover[chosen] = -np.inf
-        chosen.append(int(cover.argmax()))
-        nearest = np.maximum(nearest, cosines[:, chosen[-1:]])
-    return np.array(chosen, np.intp)
-
-
 def _drift(qualities: Matrix, side: Mask, alpha: float) -> list[tuple[int, Finding]]:
     """The technical qualities that `side` has more of, by column, less those that another brings along."""
     gaps = np.isnan(qualities)
