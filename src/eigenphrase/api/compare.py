@@ -22,14 +22,8 @@ from eigenphrase.files import StrPath
 from eigenphrase.gathering import Photos, is_stored, list_sources, read_stored
 from eigenphrase.phrases.bursts import find_bursts
 from eigenphrase.phrases.candidates import find_candidates
-from eigenphrase.phrases.differences import (
-    EXAMPLES,
-    Finding,
-    Trial,
-    find_differences,
-    plan_trial,
-    typical_rows,
-)
+from eigenphrase.phrases.decoder import representative_rows
+from eigenphrase.phrases.differences import EXAMPLES, Finding, Trial, find_differences, plan_trial
 from eigenphrase.phrases.sampling import working_rows
 from eigenphrase.phrases.significance import least_p_value, wordless_test
 from eigenphrase.phrases.technical import quality_scores
@@ -87,8 +81,8 @@ def compare(
 
     def side(place: int, towards: Vector) -> Side:
         own = photos[sides[place]]
-        chosen = np.argsort(-towards[sides[place]], kind="stable") if p_value <= alpha else typical_rows(own)
-        distinctive = rows[sides[place]][chosen[:EXAMPLES]]
+        farthest = np.argsort(-towards[sides[place]], kind="stable")[:EXAMPLES]
+        distinctive = rows[sides[place]][farthest if p_value <= alpha else representative_rows(own, EXAMPLES)]
         return Side(names[place], find_theme(own, embed_texts).name, len(own), distinctive, sets[place])
 
     shared = _shared(sets, readers)
