@@ -1,6 +1,6 @@
 """Measure what the default image tower can be spared, and write encoders/onnx/shortcuts.json.
 
-python scripts/fit_shortcuts.py SET [SET ...]
+python -m scripts.fit_shortcuts SET [SET ...]
 
 Give varied folders of photos, and keep others back for `benchmarks.fidelity`. It needs the torch extra.
 """
@@ -9,50 +9,64 @@ import argparse
 import json
 import random
 from collections import defaultdict
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 
 import numpy as np
 import torch
-from PIL import Image, ImageDraw, ImageFont
 from sklearn.linear_model import Ridge
 from transformers import SiglipVisionModel
 
 from eigenphrase.collection.finding import find_photos
 from eigenphrase.encoders.hub import DEFAULT, download_default
 from eigenphrase.encoders.loading import load_encoder
-from eigenphrase.encoders.onnx import runtime, shortcuts, towers
+from eigenphrase.encoders.onnx import blocks, runtime, shortcuts, towers
 from eigenphrase.encoders.onnx.checkpoint import Checkpoint
 from eigenphrase.media.decoding import decode
 from eigenphrase.parallel import batches
-from eigenphrase.vocabulary.terms import subjects
+from scripts.hard_pictures import DEGRADATIONS, page_of_text
 
-MERGING_LAYERS = (3, 4, 5, 7, 9)
-FITTED, CHECKED = 10, 6
-"""Photos of each set: for the probes, and then for the budget."""
-BUDGETS = (0.14, 0.13, 0.12, 0.11, 0.1, 0.09, 0.08)
+MERGING_LAYERS = {3: 0.8, 4: 0.9, 5: 1.0, 6: 0.9, 7: 1.1, 9: 1.2}
+"""With each one's part of the budget."""
+FITTED, CHECKED, PAGES = 7, 12, 16
+"""Photos of each set for the probes, others for the budget, and pages of text for either."""
+BUDGETS = (0.23, 0.22, 0.21, 0.2, 0.19, 0.18)
 # Above the promised 0.99 for a set and 0.97 for a photo, to leave room for sets that are not seen here.
-LEAST_SET, LEAST_PHOTO = 0.991, 0.98
+LEAST_SET, LEAST_PHOTO = 0.9925, 0.98
 # A register is this many times as long as the median token, in most photos.
 REGISTER_LENGTH = 2
-SPARSE_SHARE = 0.25
+# A layer that would need a rotation is cheaper sparse, if under this share of its units are active.
+SPARSE_SHARE = 0.5
 # The most rounding noise, relative to a token's length, that a layer may add without a rotation.
 EVEN_NOISE = 0.012
-# Merging two patches of text changes a word, which does more harm than a gradient foresees.
-TEXT_SALIENCY, TEXT_SETS = 2, 2
+# Merging does these kinds this many times the harm that a gradient foresees: it changes a word of text, and
+# tips a blurred thing into looking like another.
+UNFORESEEN = {"page_of_text": 2, "lettered": 1.5, "tiny": 1.3, "blurred": 1.3}
 
 
-def pages_of_text(count: int) -> list[Image.Image]:
-    """Text is rare in photos, and suffers most from merging."""
-    draw, pages = random.Random(1), []
-    for _ in range(count):
-        paper, ink = draw.choice([("white", "black"), ("ivory", "navy"), ("#202020", "white")])
-        lines = (" ".join(draw.sample(list(subjects()), draw.randint(1, 8))) for _ in range(40))
-        pages.append(page := Image.new("RGB", (448, 448), paper))
-        ImageDraw.Draw(page).text(
-            (10, 10), "\n".join(lines), ink, ImageFont.load_default(draw.randint(9, 44))
-        )
-    return pages
+@dataclass(frozen=True)
+class Picture:
+    kind: str
+    """The folder of a photo, or the function that drew or degraded it."""
+    pixels: np.ndarray
+
+
+def draw_pictures(folders: list[str]) -> tuple[list[Picture], list[Picture]]:
+    """Those for the probes and those for the budget, each with degraded photos and pages of text."""
+    draw, prepare, fitted, checked = random.Random(1), load_encoder().prepare, [], []
+    for number, folder in enumerate(folders):
+        paths = draw.sample(find_photos(folder), FITTED + CHECKED)
+        photos = [decode(path, 224) for path in paths]
+        fitted += [(folder, photo) for photo in photos[:FITTED]]
+        fitted += [
+            (degrade.__name__, degrade(draw.choice(photos[:FITTED]), draw)) for degrade in DEGRADATIONS
+        ]
+        checked += [(folder, photo) for photo in photos[FITTED:]]
+        for degrade in DEGRADATIONS[number % 2 :: 2]:
+            checked.append((degrade.__name__, degrade(draw.choice(photos[FITTED:]), draw)))
+    for pictures in (fitted, checked):
+        pictures += [(page_of_text.__name__, page_of_text(draw)) for _ in range(PAGES)]
+    return tuple([Picture(kind, prepare(image)) for kind, image in part] for part in (fitted, checked))
 
 
 def embed(model: SiglipVisionModel, pixels: list[np.ndarray]) -> torch.Tensor:
@@ -68,7 +82,7 @@ def observe(model: SiglipVisionModel, pixels: list[np.ndarray]) -> dict[tuple[st
     for number, layer in enumerate(layers):
 
         def keep_tokens(_, inputs, number=number):
-            tokens[number] = inputs[0].requires_grad_() if number >= MERGING_LAYERS[0] else inputs[0]
+            tokens[number] = inputs[0].requires_grad_() if number >= min(MERGING_LAYERS) else inputs[0]
 
         hooks.append(layer.layer_norm2.register_forward_pre_hook(keep_tokens))
         hooks.append(layer.mlp.fc1.register_forward_hook(lambda _, __, out, n=number: units.update({n: out})))
@@ -87,21 +101,31 @@ def observe(model: SiglipVisionModel, pixels: list[np.ndarray]) -> dict[tuple[st
                 lengths, peaks = tokens[number].norm(dim=-1), units[number].float()
                 step = peaks.amax(dim=2).clamp(min=2.55) / 239  # as in Graph.int8_linear_after_gelu
                 seen["noise", number].append(step / 12**0.5 * layer.mlp.fc2.weight.norm() / lengths)
-                seen["active", number].append((peaks.amax(dim=1) > towers.ACTIVE).float().mean(dim=1))
+                seen["active", number].append((peaks.relu().sum(dim=1) > blocks.ACTIVE).float().mean(dim=1))
                 seen["lengths", number].append(lengths)
     for hook in hooks:
         hook.remove()
     return {key: torch.cat(parts).numpy() for key, parts in seen.items()}
 
 
-def fit(seen: dict[tuple[str, int], np.ndarray]) -> shortcuts.Shortcuts:
+def fit_probe(tokens: np.ndarray, target: np.ndarray) -> shortcuts.Probe:
+    """From (photos, tokens, d) and (photos, tokens): first each token, then what is left of each photo."""
+
+    def ridge(x: np.ndarray, y: np.ndarray, strength: float) -> Ridge:
+        return Ridge(strength * len(x) * np.median(x.var(axis=0))).fit(x, y)
+
+    own, means = ridge(np.concatenate(tokens), target.ravel(), 0.1), tokens.mean(axis=1)
+    context = ridge(means, target.mean(axis=1) - own.predict(means), 1)
+    weights = (model.coef_.astype(float).round(4).tolist() for model in (own, context))
+    return shortcuts.Probe(*weights, round(float(own.intercept_ + context.intercept_), 4))
+
+
+def fit(seen: dict[tuple[str, int], np.ndarray], kinds: list[str]) -> shortcuts.Shortcuts:
     probes, layers = {}, sorted({layer for _, layer in seen})
-    for layer in MERGING_LAYERS:
-        target = np.log(seen["saliency", layer])
-        target[-TEXT_SETS * FITTED :] += np.log(TEXT_SALIENCY)
-        tokens, target = np.concatenate(seen["tokens", layer]), target.ravel()
-        ridge = Ridge(0.1 * len(tokens) * np.median(tokens.var(axis=0))).fit(tokens, target - target.mean())
-        probes[layer] = [round(float(one), 4) for one in (*ridge.coef_, ridge.intercept_)]
+    harm = np.array([[UNFORESEEN.get(kind, 1)] for kind in kinds], np.float32)
+    for layer, part in MERGING_LAYERS.items():
+        saliency = np.log(seen["saliency", layer])
+        probes[layer] = fit_probe(seen["tokens", layer], saliency - saliency.mean() + np.log(harm / part))
     lengths = seen["lengths", layers[-2]]
     relative = np.median(lengths / np.median(lengths, axis=1, keepdims=True), axis=0)
     active = {layer: float(seen["active", layer].mean()) for layer in layers}
@@ -112,19 +136,20 @@ def fit(seen: dict[tuple[str, int], np.ndarray]) -> shortcuts.Shortcuts:
         probes=probes,
         registers=np.flatnonzero(relative > REGISTER_LENGTH).tolist(),
         even=[layer for layer in layers if noise[layer] < EVEN_NOISE],
-        sparse=[layer for layer in layers if active[layer] < SPARSE_SHARE],
+        sparse=[layer for layer in layers if noise[layer] >= EVEN_NOISE and active[layer] < SPARSE_SHARE],
     )
 
 
 def with_budget(
-    fitted: shortcuts.Shortcuts, pixels: list[np.ndarray], exact: np.ndarray
+    fitted: shortcuts.Shortcuts, pictures: list[Picture], exact: np.ndarray
 ) -> shortcuts.Shortcuts:
-    """The largest budget under which every set and every photo stays true."""
+    """The largest budget under which every kind and every picture stays true."""
+    kinds = np.array([picture.kind for picture in pictures])
     for budget in BUDGETS:
         trial = replace(fitted, budget=budget)
         session = runtime._start(towers.image_graph(Checkpoint(download_default()), True, trial))
-        cosines = np.vecdot(runtime._run(session, pixels), exact).reshape(-1, CHECKED)
-        worst_set = cosines.mean(axis=1).min()
+        cosines = np.vecdot(runtime._run(session, [picture.pixels for picture in pictures]), exact)
+        worst_set = min(cosines[kinds == kind].mean() for kind in set(kinds))
         print(f"budget {budget}: mean {cosines.mean():.4f}, set {worst_set:.4f}, photo {cosines.min():.4f}")
         if worst_set >= LEAST_SET and cosines.min() >= LEAST_PHOTO:
             return trial
@@ -134,17 +159,13 @@ def with_budget(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("sets", nargs="+")
-    count, prepare = FITTED + CHECKED, load_encoder().prepare
-    drawn = [random.Random(1).sample(find_photos(folder), count) for folder in parser.parse_args().sets]
-    sets = [[prepare(decode(photo, 224)) for photo in photos] for photos in drawn]
-    sets += batches(map(prepare, pages_of_text(TEXT_SETS * count)), count)
+    for_probes, for_budget = draw_pictures(parser.parse_args().sets)
 
     torch.manual_seed(0)
     model = SiglipVisionModel.from_pretrained(download_default()).requires_grad_(False)
-    fitted = fit(observe(model, [photo for photos in sets for photo in photos[:FITTED]]))
-    checked = [photo for photos in sets for photo in photos[FITTED:]]
-    exact = torch.cat([embed(model, batch) for batch in batches(checked, 8)]).numpy()
-    fields = {"fingerprint": DEFAULT.fingerprint, **asdict(with_budget(fitted, checked, exact))}
+    fitted = fit(observe(model, [one.pixels for one in for_probes]), [one.kind for one in for_probes])
+    reference = runtime.OnnxEncoder(DEFAULT, None, "fp32").encode_images([one.pixels for one in for_budget])
+    fields = {"fingerprint": DEFAULT.fingerprint, **asdict(with_budget(fitted, for_budget, reference))}
     lines = (f"{json.dumps(name)}: {json.dumps(value)}" for name, value in fields.items())
     Path(shortcuts.__file__).with_name(shortcuts.FILE).write_text("{\n" + ",\n".join(lines) + "\n}\n")
 

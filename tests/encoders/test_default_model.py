@@ -47,12 +47,31 @@ def page_of_text(size):
     return page
 
 
-def test_int8_reads_pages_of_text_as_fp32_does(monkeypatch):
+def doodle(seed):
+    """A thin line on a plain ground, where rounding can pass for a texture."""
+    paper = Image.new("RGB", (448, 448), "white")
+    ImageDraw.Draw(paper).line(np.random.default_rng(seed).integers(150, 300, 12).tolist(), "black", 4)
+    return paper
+
+
+def far_lamp(seed):
+    """A few pixels of a camera's frame, which the model sees much enlarged."""
+    scene, colour = Image.new("RGB", (64, 128), "lightgrey"), ("red", "gold", "cyan")[seed]
+    ImageDraw.Draw(scene).rounded_rectangle((12, 8, 52, 120), 8, "#303038")
+    ImageDraw.Draw(scene).circle((32, 28 + 36 * seed), 14, colour)
+    return scene.reduce(5)
+
+
+def test_int8_sees_text_plain_grounds_and_tiny_photos_as_fp32_does(monkeypatch):
     fast, exact = (OnnxEncoder(DEFAULT, None, precision) for precision in ("int8", "fp32"))
-    pages = [fast.prepare(page_of_text(size)) for size in (11, 20, 36)]
-    vectors = fast.encode_images(pages)
+    pictures = [*map(page_of_text, (11, 20, 36)), *map(doodle, range(3)), *map(far_lamp, range(3))]
+    pixels = [fast.prepare(picture) for picture in pictures]
+    vectors = fast.encode_images(pixels)
     monkeypatch.setattr("eigenphrase.encoders.onnx.runtime.cached_bytes", lambda name, build: build())
-    assert (vectors * exact.encode_images(pages)).sum(axis=1).min() > 0.99
+    by_kind = np.vecdot(vectors, exact.encode_images(pixels)).reshape(3, 3)
+    assert by_kind[0].min() > 0.99
+    assert by_kind.mean(axis=1).min() > 0.99
+    assert by_kind.min() > 0.98
 
 
 def test_the_fingerprint_is_the_digest_under_which_the_weights_were_published():

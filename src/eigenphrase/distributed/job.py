@@ -20,7 +20,7 @@ from eigenphrase.distributed.stores import Store
 from eigenphrase.encoders.embeddings import Embeddings, Skipped
 from eigenphrase.encoders.loading import Model, load_encoder
 from eigenphrase.encoders.onnx.runtime import OnnxEncoder
-from eigenphrase.encoders.pipeline import DECODING_VERSION, encode_frames
+from eigenphrase.encoders.pipeline import IMAGE_VERSION, encode_frames
 from eigenphrase.encoders.protocol import Backbone
 from eigenphrase.encoders.torch.encoder import TorchEncoder
 from eigenphrase.errors import InputError, UnreadablePhoto
@@ -52,7 +52,7 @@ def encode_on_ray(address: str, store: Store, photos: Sequence[Listed], model: M
         output.mkdir(exist_ok=True)
     except OSError as error:
         raise InputError(f"cannot write {output}: {error.strerror}") from error
-    recipe = [encoder.key, DECODING_VERSION, MEASUREMENTS_VERSION, VERSION, work.folder, store.column_types]
+    recipe = [encoder.key, IMAGE_VERSION, MEASUREMENTS_VERSION, VERSION, work.folder, store.column_types]
     shards = plan_shards(photos, json.dumps(recipe), output)
     missing = {name: part for name, part in shards.items() if not is_finished(output / name)}
     if len(missing) < len(shards):

@@ -24,8 +24,8 @@ from eigenphrase.parallel import batches, cores, map_ahead
 from eigenphrase.progress import track
 
 T = TypeVar("T")
-# Raise this whenever `decode` gives other pixels for the same file.
-DECODING_VERSION = 2
+# Raise this whenever the same file gets other pixels from `decode`, or another vector from an image graph.
+IMAGE_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -94,10 +94,10 @@ class _Run:
         self._measure, self._cache = measure, cache
         self._file_digest = functools.cache(cache.digest)
         self._full_size = bool(view and view.full_size)
-        self._vector_space = f"{encoder.key}/decoding{DECODING_VERSION}/{view.name if view else ''}"
+        self._vector_space = f"{encoder.key}/image{IMAGE_VERSION}/{view.name if view else ''}"
         # Measurements differ a little with the size at which a photo is decoded, which the model decides.
         size = "full size" if self._full_size else encoder.backbone.fingerprint
-        self._measured_space = f"measurements{MEASUREMENTS_VERSION}/decoding{DECODING_VERSION}/{size}"
+        self._measured_space = f"measurements{MEASUREMENTS_VERSION}/image{IMAGE_VERSION}/{size}"
         self._vectors: dict[int, Vector] = {}
         self._measured: dict[int, Vector] = {}
         self._faults: dict[int, UnreadablePhoto] = {}

@@ -12,9 +12,15 @@ from numpy.typing import NDArray
 from eigenphrase.arrays import Matrix, Vector
 
 Input = str | float | NDArray[Any]
+Affine = tuple[Matrix, Vector]
 
-_FUSED = {"DynamicQuantizeMatMul", "FastGelu", "MatMulIntegerToFloat"}
+_FUSED = {"FastGelu", "MatMulIntegerToFloat"}
 _BLOCK = 32
+# A rotated token's channels are nearly Gaussian, so 8 bits need span only this many standard deviations.
+_CLIP = 4.5
+# x86 without VNNI adds the products of inputs 2i and 2i + 1 in 16 bits, and clips the sum. That cannot happen
+# while their weights add up to the first of these, and up to the second needs two high activations at once.
+_NEVER_CLIPPED, _SELDOM_CLIPPED = 127, 180
 
 
 def ints(*values: int) -> NDArray[np.int64]:
@@ -24,7 +30,9 @@ def ints(*values: int) -> NDArray[np.int64]:
 class Graph:
     """Nodes in order. A value is a name; a number or an array given as an input becomes a constant."""
 
-    def __init__(self) -> None:
+    def __init__(self, full_range: bool = False) -> None:
+        """`full_range` rounds weights more finely, and lets x86 without VNNI clip a rare product."""
+        self._largest_pair = _SELDOM_CLIPPED if full_range else _NEVER_CLIPPED
         opsets = [onnx.helper.make_opsetid("", 21), onnx.helper.make_opsetid("com.microsoft", 1)]
         self._model = onnx.helper.make_model(
             onnx.GraphProto(name="tower"), ir_version=10, opset_imports=opsets
@@ -55,24 +63,42 @@ class Graph:
         """`x @ weight.T + bias` for (tokens, inputs) `x`."""
         return self("Add", self("MatMul", x, weight.T), bias)
 
-    def int8_linear(self, x: str, weight: Matrix, bias: Vector, normalised: bool) -> str:
-        """`linear` in 8 bits, with no calibration.
+    def rotate(self, x: str, width: int, block: int = _BLOCK) -> str:
+        """`rotated`, of (tokens, `width`) values."""
+        rotation = _hadamard(width, block)
+        return self.reshape(self("MatMul", self.reshape(x, -1, len(rotation)), rotation), -1, width)
 
-        A few channels are far larger than the rest and would take the whole range, so both sides are first
-        rotated by one orthogonal matrix, which spreads each such channel over its block. A few tokens are
-        too, so each token has its own scale unless `x` is `normalised`.
-        """
-        rotation = _hadamard(math.gcd(weight.shape[1], _BLOCK))
-        x = self.reshape(self("MatMul", self.reshape(x, -1, len(rotation)), rotation), -1, weight.shape[1])
-        weight = (weight.reshape(-1, len(rotation)) @ rotation).reshape(weight.shape)
-        if normalised:
-            return self("DynamicQuantizeMatMul", x, *_quantised(weight), "", bias)
+    def lengths(self, x: str) -> str:
+        """(tokens, 1). ReduceL2 takes more than twice as long."""
+        return self("Sqrt", self("ReduceSum", self("Mul", x, x), ints(1)))
+
+    def int8_linears(self, x: str, maps: Sequence[Affine]) -> list[str]:
+        """`linear` in 8 bits for each weight and bias, with one scale for all of `x`."""
+        activations, scale, zero_point = self.several(3, "DynamicQuantizeLinear", x)
+        return self._products(activations, scale, zero_point, maps)
+
+    def int8_linears_of_normalised(self, x: str, maps: Sequence[Affine]) -> list[str]:
+        """The same for each rotated token over its root mean square, which rounding divides by anyway."""
+        step = _CLIP / 127
+        token_scale = self("Mul", self.lengths(x), step / math.sqrt(maps[0][0].shape[1]))
+        return self._products(self._rounded(x, token_scale, 128), step, np.array(128, np.uint8), maps)
+
+    def int8_linear_by_token(self, x: str, weight: Matrix, bias: Vector) -> str:
+        """With a rotation and a scale for each token, for `x` in which a few tokens dwarf the rest."""
+        x = self.rotate(x, weight.shape[1])
         highest, lowest = (self(extreme, x, ints(1)) for extreme in ("ReduceMax", "ReduceMin"))
-        return self._by_token(x, self("Max", highest, self("Neg", lowest), 1e-12), 128, weight, bias)
+        largest = self("Max", highest, self("Neg", lowest), 1e-12)
+        return self._by_token(x, largest, 128, *_quantised(rotated(weight), self._largest_pair), bias)
 
-    def int8_linear_after_gelu(self, x: str, weight: Matrix, bias: Vector) -> str:
-        """Without the rotation. GELU is never under -0.17, so nearly all levels go to positive values."""
-        return self._by_token(x, self("Max", self("ReduceMax", x, ints(1)), 2.55), 16, weight, bias)
+    def int8_linear_after_gelu(self, x: str, weight: Matrix, bias: Vector, inputs: str | None = None) -> str:
+        """Without the rotation. GELU is never under -0.17, so nearly all levels go to positive values.
+
+        `x` may hold only some of the map's `inputs`, given by their numbers.
+        """
+        highest = self("Max", self("ReduceMax", x, ints(1)), 2.55)
+        weights, channel_scale = _quantised(weight, self._largest_pair)
+        chosen = self("Gather", weights, inputs) if inputs else weights
+        return self._by_token(x, highest, 16, chosen, channel_scale, bias)
 
     def linear_of_bytes(self, x: str, weight: Matrix, bias: Matrix) -> str:
         """`linear` of uint8 `x` less 128. A second product makes up for the rounding of the weights."""
@@ -83,14 +109,27 @@ class Graph:
         )
         return self("Add", self("Add", *products), bias)
 
-    def _by_token(self, x: str, highest: str, zero: int, weight: Matrix, bias: Vector) -> str:
+    def _by_token(
+        self, x: str, highest: str, zero: int, weights: Input, channel_scale: Vector, bias: Vector
+    ) -> str:
         """The product once each token has been scaled to put its `highest` at 255 and its 0 at `zero`."""
-        token_scale, zero_point = self("Div", highest, 255.0 - zero), np.array(zero, np.uint8)
-        zero_points = self("Expand", zero_point, self("Shape", x, end=1))
-        activations = self("QuantizeLinear", x, self.reshape(token_scale, -1), zero_points, axis=0)
-        weights, channel_scale = _quantised(weight)
+        token_scale = self("Div", highest, 255.0 - zero)
+        activations, zero_point = self._rounded(x, token_scale, zero), np.array(zero, np.uint8)
         product = self("MatMulIntegerToFloat", activations, weights, 1.0, channel_scale, zero_point)
         return self("Add", self("Mul", product, token_scale), bias)
+
+    def _rounded(self, x: str, token_scale: str, zero: int) -> str:
+        zero_points = self("Expand", np.array(zero, np.uint8), self("Shape", x, end=1))
+        return self("QuantizeLinear", x, self.reshape(token_scale, -1), zero_points, axis=0)
+
+    def _products(self, x: str, scale: Input, zero_point: Input, maps: Sequence[Affine]) -> list[str]:
+        products = []
+        for weight, bias in maps:
+            weights, channel_scale = _quantised(weight, self._largest_pair)
+            products.append(
+                self("MatMulIntegerToFloat", x, weights, scale, channel_scale, zero_point, "", bias)
+            )
+        return products
 
     def serialise(self, outputs: Mapping[str, str]) -> bytes:
         for name, value in outputs.items():
@@ -111,18 +150,25 @@ class Graph:
         return name
 
 
-def _quantised(weight: Matrix) -> tuple[NDArray[np.int8], Vector]:
-    """The transpose of `weight` in 8 bits, and each output's scale.
+def rotated(values: Matrix, block: int = _BLOCK) -> Matrix:
+    """The last axis turned by an orthogonal matrix, which leaves a product as it is if both sides get it.
 
-    x86 without VNNI adds the products of inputs 2i and 2i + 1 in 16 bits, which overflows if their weights
-    add up to more than 128.
+    A few channels are far larger than the rest and would take the whole range of 8 bits. The rotation
+    spreads each over its block.
     """
-    pairs = np.add.reduceat(weight, np.arange(0, weight.shape[1], 2), axis=1)
+    rotation = _hadamard(values.shape[-1], block)
+    return (values.reshape(-1, len(rotation)) @ rotation).reshape(values.shape)
+
+
+def _quantised(weight: Matrix, largest_pair: int = _NEVER_CLIPPED) -> tuple[NDArray[np.int8], Vector]:
+    """The transpose of `weight` in 8 bits, and each output's scale."""
+    pairs = np.add.reduceat(weight, np.arange(0, weight.shape[1], 2), axis=1) * (127 / largest_pair)
     scale = np.maximum(np.abs(np.hstack([weight, pairs])).max(axis=1), 1e-12) / 127
     return np.rint(weight.T / scale).astype(np.int8), scale
 
 
-def _hadamard(size: int) -> Matrix:
+def _hadamard(width: int, block: int) -> Matrix:
     from scipy.linalg import hadamard
 
+    size = math.gcd(width, block)
     return np.asarray(hadamard(size) / np.sqrt(size), np.float32)

@@ -24,7 +24,7 @@ from eigenphrase.files import cached_bytes
 from eigenphrase.parallel import cores
 
 Tower = Literal["image", "detail", "patches", "text"]
-# Raise this whenever a change to the graphs or to `prepare` changes a vector.
+# Raise this whenever a change to the graphs changes a text's vector. For photos alone, see `IMAGE_VERSION`.
 GRAPH_VERSION = 2
 _LEAST_AGREEMENT = 0.97
 

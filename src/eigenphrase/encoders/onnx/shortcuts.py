@@ -13,13 +13,24 @@ FILE = "shortcuts.json"
 
 
 @dataclass(frozen=True)
+class Probe:
+    """A linear model of a token's log saliency, from normalised tokens."""
+
+    token: Sequence[float]
+    """Weights for the token itself."""
+    photo: Sequence[float]
+    """Weights for the mean of the photo's tokens: some photos are touchier throughout."""
+    bias: float
+
+
+@dataclass(frozen=True)
 class Shortcuts:
     """Layers and patches are numbered from 0."""
 
     budget: float = 0.0
     """The most that merging one token may cost."""
-    probes: Mapping[int, Sequence[float]] = field(default_factory=dict)
-    """For each layer that merges: weights, then a bias, from a normalised token to its log saliency."""
+    probes: Mapping[int, Probe] = field(default_factory=dict)
+    """For each layer that merges."""
     registers: Sequence[int] = ()
     """Patches whose tokens grow to many times the usual length, whatever the photo. They are never merged."""
     even: Sequence[int] = ()
@@ -35,4 +46,5 @@ def shortcuts_for(fingerprint: str) -> Shortcuts:
     fitted = json.loads((resources.files(__package__) / FILE).read_bytes())
     if fitted.pop("fingerprint") != fingerprint:
         return NONE
-    return Shortcuts(**fitted | {"probes": {int(layer): probe for layer, probe in fitted["probes"].items()}})
+    probes = {int(layer): Probe(**probe) for layer, probe in fitted.pop("probes").items()}
+    return Shortcuts(probes=probes, **fitted)
