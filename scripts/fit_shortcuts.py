@@ -30,9 +30,10 @@ MERGING_LAYERS = {3: 0.8, 4: 0.9, 5: 1.0, 6: 0.9, 7: 1.1, 9: 1.2}
 """With each one's part of the budget."""
 FITTED, CHECKED, PAGES = 7, 12, 16
 """Photos of each set for the probes, others for the budget, and pages of text for either."""
-BUDGETS = (0.23, 0.22, 0.21, 0.2, 0.19, 0.18)
+BUDGETS = (0.19, 0.18, 0.17, 0.16, 0.15)
 # Above the promised 0.99 for a set and 0.97 for a photo, to leave room for sets that are not seen here.
-LEAST_SET, LEAST_PHOTO = 0.9925, 0.98
+# The worst photo of thousands loses about twice as much as the worst of these hundreds.
+LEAST_SET, LEAST_PHOTO = 0.9935, 0.985
 # A register is this many times as long as the median token, in most photos.
 REGISTER_LENGTH = 2
 # A layer that would need a rotation is cheaper sparse, if under this share of its units are active.

@@ -25,7 +25,7 @@ from eigenphrase.progress import track
 
 T = TypeVar("T")
 # Raise this whenever the same file gets other pixels from `decode`, or another vector from an image graph.
-IMAGE_VERSION = 3
+IMAGE_VERSION = 4
 
 
 @dataclass(frozen=True)

@@ -90,6 +90,11 @@ def parent_columns() -> Indices:
     return np.array([column[subject.parent or term] for term, subject in subjects().items()])
 
 
+@functools.cache
+def columns_of_kinds(*wanted: str) -> Indices:
+    return np.flatnonzero([subject.kind in wanted for subject in subjects().values()])
+
+
 def term_at(column: int) -> str:
     return _terms()[column]
 

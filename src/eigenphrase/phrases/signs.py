@@ -14,6 +14,7 @@ from eigenphrase.phrases.candidates import Candidate, Candidates
 from eigenphrase.phrases.names import (
     SHARPNESS,
     broader,
+    columns_of_kinds,
     cosine_unit,
     kinds,
     name_odds,
@@ -193,12 +194,25 @@ def read_signs(
         "length": np.log(lengths + 0.01),
         "variety": np.full(len(lengths), np.log(usual_spread / scale.mean() + 0.01)),
         "end size": np.full(len(lengths), np.log(len(high))),
+        **{name: np.full(len(lengths), sign) for name, sign in _kind_of_set(names, candidates).items()},
         **_kinds_of_phrase(candidates),
     }
     yardstick = Yardstick(
         directions, mean, deviation, signs["bottom"], signs["top"], gap, _best_cut(found[1])[0]
     )
     return Signs(yardstick, scores, by_text, found, signs)
+
+
+def _kind_of_set(names: Matrix, candidates: Candidates) -> dict[str, float]:
+    """The model reads drawings, pages and pictures that only vague names fit worse than photographs."""
+    usual = names.mean(axis=0)
+    fits = (usual - usual.mean()) / (usual.std() + _TINY)
+    # A vague name lies near all the others.
+    vagueness = candidates.names @ candidates.names.mean(axis=0)
+    return {
+        "graphic": float(fits[columns_of_kinds("document", "art")].mean()),
+        "vague": float(_correlation(fits, vagueness)),
+    }
 
 
 def _kinds_of_phrase(candidates: Candidates) -> dict[str, Vector]:
