@@ -46,10 +46,16 @@ def map_on_cores(function: Callable[[T], R], items: Sequence[T]) -> Iterator[R]:
         yield from map(function, items)
         return
     try:
-        from threadpoolctl import threadpool_limits
+        from threadpoolctl import ThreadpoolController
 
-        with threadpool_limits(1, "blas"):
-            yield from map_ahead(function, items, workers)
+        one_thread = functools.partial(ThreadpoolController().limit, limits=1, user_api="blas")
+
+        def limited(item: T) -> R:
+            with one_thread():  # again, for a BLAS on OpenMP, whose limit holds for one thread only
+                return function(item)
+
+        with one_thread():
+            yield from map_ahead(limited, items, workers)
     finally:
         _limiting.release()
 

@@ -8,6 +8,7 @@ import eigenphrase
 from eigenphrase import InputError
 from eigenphrase.arrays import unit
 from eigenphrase.encoders.protocol import Backbone
+from eigenphrase.phrases.bursts import find_bursts
 from tests.cluster.planted import MODEL, WIDTH, as_photos, names, photos_of, vectors_of
 from tests.encoders.tiny import write_photos
 from tests.fakes import PixelEncoder
@@ -150,3 +151,10 @@ def test_no_more_photos_are_encoded_than_are_tested(tmp_path, empty_cache, monke
     a, b = write_photos(tmp_path / "a", 50), write_photos(tmp_path / "b", 12, first=50)
     result = eigenphrase.compare(a, b, same_above=1, model=(encoder := PixelEncoder()))
     assert (encoder.encoded, result.a.images, result.a.independent, result.b.images) == (32, 50, 20, 12)
+
+
+def test_repeats_of_twelve_looks_in_four_broad_kinds_are_twelve_bursts():
+    draw = np.random.default_rng(0)
+    kinds, looks, shots = (unit(draw.standard_normal((count, 256))) for count in (4, 12, 48))
+    photos = unit(3 + 10 * kinds.repeat(12, axis=0) + 6 * looks.repeat(4, axis=0) + 2 * shots)
+    assert find_bursts(photos, None).tolist() == np.arange(12).repeat(4).tolist()

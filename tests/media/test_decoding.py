@@ -197,7 +197,7 @@ def test_a_photo_over_the_limit_is_refused_from_its_header():
 
 
 @pytest.mark.filterwarnings("error")
-@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "HEIF", "AVIF"])
+@pytest.mark.parametrize("kind", ["JPEG", "PNG", "TIFF", "HEIF", "AVIF", "WEBP"])
 def test_pillows_own_lower_limit_neither_applies_nor_changes(kind, monkeypatch):
     file = photo_as(kind)
     monkeypatch.setattr(Image, "MAX_IMAGE_PIXELS", 100)

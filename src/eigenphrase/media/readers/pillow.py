@@ -2,24 +2,54 @@
 
 import io
 import re
+import threading
+from contextlib import nullcontext
 from typing import IO
 
 import numpy as np
 from PIL import Image, ImageFile
 
-from eigenphrase.media.formats import check_size
+from eigenphrase.media.formats import MAX_PIXELS, check_size
 from eigenphrase.media.pixels import from_array
 
 _JPEG_END = b"\xff\xd9"
 
 
+class _RaisedLimit:
+    """Pillow's pixel limit is below a phone's 200 megapixels, and holds for the whole process.
+
+    So it is raised only while some thread is at a step that checks it, and `check_size` decides instead.
+    """
+
+    def __init__(self) -> None:
+        self._lock, self._users, self._usual = threading.Lock(), 0, Image.MAX_IMAGE_PIXELS
+
+    def __enter__(self) -> None:
+        with self._lock:
+            if not self._users:
+                self._usual = Image.MAX_IMAGE_PIXELS
+                # An AVIF frame may have half of the limit.
+                Image.MAX_IMAGE_PIXELS = self._usual and max(self._usual, 2 * MAX_PIXELS)
+            self._users += 1
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._users -= 1
+            if not self._users:
+                Image.MAX_IMAGE_PIXELS = self._usual
+
+
+_raised_limit = _RaisedLimit()
+
+
 def open_image(file: IO[bytes], name: str) -> ImageFile.ImageFile:
-    """`Image.open` without its process-wide pixel limit, which is below a phone's 200 megapixels."""
+    """`Image.open` for a known format, under this package's pixel limit."""
     Image.preinit()
     if name not in Image.OPEN:
         Image.init()
     file.seek(0)
-    image = Image.OPEN[name][0](file, "")
+    with _raised_limit:
+        image = Image.OPEN[name][0](file, "")
     check_size(*image.size)
     return image
 
@@ -51,7 +81,8 @@ def _load(file: IO[bytes], side: int | None, name: str) -> Image.Image:
     image.info["full_size"] = image.size
     if side:
         image.draft(None, (side, side))
-    image.load()
+    with _raised_limit if name == "AVIF" else nullcontext():
+        image.load()
     return image
 
 
