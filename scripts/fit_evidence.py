@@ -121,8 +121,8 @@ def fit_axes(lessons: Lessons) -> None:
     weights, names = evidence.weights(), list(lessons.high_ends.signs[0])
     ranges = np.quantile(lessons.high_ends.table(names), (0.005, 0.995), axis=0)
     weights["ranges"] = dict(zip(names, ranges.T.tolist(), strict=True))
-    weights["high end"] = fit_linear(lessons.high_ends, 0.1, "High ends", evidence.with_subject_terms)
-    weights["low end"] = fit_linear(lessons.low_ends, 0.1, "Low ends", evidence.with_subject_terms)
+    weights["high end"] = fit_linear(lessons.high_ends, 0.05, "High ends", evidence.with_subject_terms)
+    weights["low end"] = fit_linear(lessons.low_ends, 0.05, "Low ends", evidence.with_subject_terms)
     weights["measured"] = fit_linear(lessons.measured, 0.3, "Measured axes")
 
 

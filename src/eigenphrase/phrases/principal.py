@@ -16,7 +16,7 @@ from eigenphrase.phrases.truth import Hearing
 # An axis is worth the risk if its odds of being true, times its use, reach the cost of a false one.
 # Its use is the share of the variance that it explains, plus a little for saying anything true at all.
 _COST_OF_FALSE, _USE_OF_ANY = 0.14, 0.02
-_LIKELY = 0.65
+_LIKELY = 0.75
 # Among axes that are worth it, each counts as its variance times its probability to this power.
 _TRUTH_FIRST = 4
 # To make up this many axes, a measurement that is less likely to be plain will do.
