@@ -1,6 +1,6 @@
 """How well `cluster` recovers sets that were poured together, and whether its labels are true.
 
-    python -m benchmarks.clusters DATA [--sheets FOLDER]
+    python -m benchmarks.clusters DATA [--packaged FOLDER] [--sheets FOLDER]
 
 label_verdicts.csv says whether a top group's label is true (model-labelled). --sheets draws the groups
 that have no verdict: photos spread evenly through each.
@@ -14,6 +14,7 @@ import numpy as np
 from sklearn.metrics import adjusted_rand_score
 
 import eigenphrase
+from benchmarks.folds import PACKAGED, listed_sets
 from benchmarks.measuring import print_table
 from benchmarks.verdicts import LabelVerdict, draw_sheets, photo_id, read_verdicts
 from eigenphrase import Embeddings
@@ -69,14 +70,18 @@ def truth(data: Path, name: str, sheets: Path | None) -> tuple[object, ...]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
+    parser.add_argument("--packaged", type=Path, metavar="FOLDER", help=f"its name must be {PACKAGED}")
     parser.add_argument("--sheets", type=Path, metavar="FOLDER")
     arguments = parser.parse_args()
     sets = [eigenphrase.embed(arguments.data / "sets" / name) for name in THEMED]
     print_table(("Photos", "--clusters", "Groups", "Adjusted Rand index", "Labels"), recoveries(sets))
-    print_table(
-        ("Set", "True labels", "False", "Not judged", "Just other"),
-        (truth(arguments.data, name, arguments.sheets) for name in unseen_wide_sets(arguments.data)),
-    )
+    groups = [(arguments.data, unseen_wide_sets(arguments.data))]
+    if arguments.packaged:
+        groups.append((arguments.packaged.parent, listed_sets(arguments.packaged)))
+    for root, names in groups:
+        rows = [truth(root, name, arguments.sheets) for name in names]
+        total = "**all**", *np.sum([row[1:] for row in rows], axis=0)
+        print_table(("Set", "True labels", "False", "Not judged", "Just other"), [*rows, total])
 
 
 if __name__ == "__main__":

@@ -1,6 +1,6 @@
 """The quality of `describe`: themes, true axes, PCA share, stability, and agreement between precisions.
 
-    python -m benchmarks.phrases DATA [--packaged FOLDER] [--sheets FOLDER] [--fp32 SET ...]
+    python -m benchmarks.phrases DATA [--packaged FOLDER [--model NAME]] [--sheets FOLDER] [--fp32 SET ...]
 
 Each wide set is described with weights fitted without its fold, which takes a few minutes.
 Verdicts come from axis_verdicts.csv and theme_verdicts.csv, and are model-labelled. An axis without one
@@ -59,8 +59,8 @@ class Judged:
         )
 
 
-def judge(data: Path, name: str) -> Judged:
-    description = eigenphrase.describe(data / name)
+def judge(data: Path, name: str, model: str | None = None) -> Judged:
+    description = eigenphrase.describe(data / name, model=model)
     verdicts = [verdict for verdict in read_verdicts(AxisVerdict) if verdict.set == name]
     found = [
         judged(
@@ -120,6 +120,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
     parser.add_argument("--packaged", type=Path, metavar="FOLDER", help=f"its name must be {PACKAGED}")
+    parser.add_argument("--model", metavar="NAME", help="another backbone to describe those sets with too")
     parser.add_argument("--sheets", type=Path, metavar="FOLDER")
     parser.add_argument("--fp32", nargs="*", metavar="SET", help="sets to encode in fp32 too, as wide/birds")
     arguments = parser.parse_args()
@@ -129,9 +130,10 @@ def main() -> None:
         "everyday": [judge(data, name) for name in everyday_sets(data)],
     }
     if arguments.packaged:
-        found["packaged"] = [
-            judge(arguments.packaged.parent, name) for name in listed_sets(arguments.packaged)
-        ]
+        root, names = arguments.packaged.parent, listed_sets(arguments.packaged)
+        found["packaged"] = [judge(root, name) for name in names]
+        if arguments.model:
+            found[f"packaged, {arguments.model}"] = [judge(root, name, arguments.model) for name in names]
     for sets in found.values():
         print_table(("Set", "Theme", "Axes", "PCA share"), (one.row() for one in sets))
     header = "Sets", "Right theme", "True axes", "True phrases", "True a set", "Of them words", "Fewest"
