@@ -140,6 +140,7 @@ def developed_on(data: Path) -> dict[str, Callable[[], Iterable[Clip]]]:
         "parking-empty": lambda: [Clip(data / "cameras/parking-empty", [])],
         "arena": lambda: [arena(data, lambda picture: picture)],
         "arena, half size": lambda: [arena(data, half)],
+        "garage-row": lambda: [garage(data)],
         "lane-cars": lambda: [Clip(lane, lane_changes(data), 0.7)],
         "lane-cars, infrared from 2 s": lambda: [
             Clip(changes=switched, tolerance=0.7, **edited(lane, lambda p, t: infrared(p) if t >= 2 else p))
@@ -158,7 +159,6 @@ def unseen(data: Path) -> dict[str, Callable[[], Iterable[Clip]]]:
     furniture = "(furniture|chair|armchair|table|sofa|couch|bed|clock|desk|stool|cabinet|seat|ottoman|bench)"
     return {
         "parking-lot, spaces 21 to 40": lambda: spaces(data, range(21, 41)),
-        "garage-row": lambda: [garage(data)],
         "furniture pasted into kitchens": lambda: pasted(data, "wide/furniture", "sets/kitchens", furniture),
         "clothes pasted into churches": lambda: pasted(data, "wide/kids-apparel", "sets/churches", CLOTHES),
         "room-people, infrared, half size, from 54 s": lambda: [

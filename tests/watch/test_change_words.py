@@ -5,7 +5,7 @@ import functools
 import numpy as np
 import pytest
 
-from eigenphrase.phrases.change import BeforeAndAfter, PixelSigns
+from eigenphrase.phrases.change import TIME_OF_DAY, BeforeAndAfter, PixelSigns, Turn
 from eigenphrase.vocabulary.terms import ancestors
 from eigenphrase.vocabulary.vectors import text_vectors
 from tests.cluster.planted import MODEL, vectors_of
@@ -45,3 +45,14 @@ def test_the_evidence_does_not_depend_on_the_scale_of_the_cosines():
     assert shrunk.arrival(1) == pytest.approx(usual.arrival(1), abs=1e-3)
     for signs in (lambda one: one.name_signs(1)[1], lambda one: one.turns(["nature in a scene"])[0].signs):
         assert np.allclose(*(list(signs(one).values()) for one in (usual, shrunk)), atol=1e-3)
+
+
+@pytest.mark.parametrize(("probability", "nightfall"), [(0.4, 0), (0.7, 1)])
+def test_nightfall_needs_less_than_a_condition_that_the_pixels_cannot_confirm(
+    probability, nightfall, monkeypatch
+):
+    change = seen("street", "street", PixelSigns())
+    monkeypatch.setattr(Turn, "probability", probability)
+    monkeypatch.setattr(change, "turns", lambda _: [Turn(TIME_OF_DAY, "in daylight", "at night", True, {})])
+    assert change.nightfall() == nightfall
+    assert change.condition([TIME_OF_DAY]) is None

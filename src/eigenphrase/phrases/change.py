@@ -101,8 +101,8 @@ class Turn(NamedTuple):
     signs: dict[str, Vector]
 
     @property
-    def is_sure(self) -> bool:
-        return bool(_probability("condition", self.signs)[0] >= _SURE_CONDITION)
+    def probability(self) -> float:
+        return float(_probability("condition", self.signs)[0])
 
     @property
     def words(self) -> ChangeWords:
@@ -153,13 +153,17 @@ class BeforeAndAfter:
         return max(fitting, key=lambda term: (len(ancestors(term)), sure[term]), default=None)
 
     def nightfall(self) -> int:
-        """1 if day turned to night, -1 if night turned to day, and else 0."""
-        sure = [turn for turn in self.turns([TIME_OF_DAY]) if turn.is_sure]
-        return 2 * _DAY_AND_NIGHT.index(sure[0].new) - 1 if sure else 0
+        """1 if day turned to night, -1 if night turned to day, and else 0.
+
+        More likely than not will do, since the pixels must bear it out too.
+        """
+        likely = [turn for turn in self.turns([TIME_OF_DAY]) if turn.probability > 0.5]
+        return 2 * _DAY_AND_NIGHT.index(likely[0].new) - 1 if likely else 0
 
     def condition(self, questions: Sequence[str]) -> ChangeWords | None:
         """The first of `questions` that the subject is sure to answer otherwise now."""
-        return next((turn.words for turn in self.turns(questions) if turn.is_sure), None)
+        sure = (turn.words for turn in self.turns(questions) if turn.probability >= _SURE_CONDITION)
+        return next(sure, None)
 
     def arrival_signs(self, side: int) -> dict[str, Vector]:
         towards = 1 if side else -1
