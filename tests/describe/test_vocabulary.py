@@ -2,6 +2,7 @@ from collections import Counter
 from importlib import resources
 
 import numpy as np
+import pytest
 
 from eigenphrase.encoders.hub import DEFAULT
 from eigenphrase.encoders.loading import load_encoder
@@ -70,3 +71,11 @@ def test_readings_get_the_right_article():
         "jeans",
         "a bus",
     ]
+
+
+@pytest.mark.parametrize(
+    ("text", "subject"),
+    [("churches", "church"), ("butterflies", "butterfly"), ("the knives", "knife"), ("women", "woman")],
+)
+def test_a_plural_names_its_subject(text, subject):
+    assert terms.subject_named(text) == subject

@@ -7,14 +7,12 @@ import numpy as np
 
 from eigenphrase.arrays import EmbedTexts, Indices, Mask, unit
 from eigenphrase.phrases.candidates import Candidate, Candidates
-from eigenphrase.vocabulary.terms import ANYTHING, ancestors, subject_text, subjects
+from eigenphrase.vocabulary.terms import ANYTHING, ancestors, singulars, subject_text, subjects
 
 _YES, _NO = ("true", "yes", "1"), ("false", "no", "0", "-1")
 _STEM, _FILLERS = 5, {"a", "an", "the", "with", "in", "on", "of", "weari", "no", "not"}
 # The cosine between a label's words and a phrase's from which the phrase is part of the label's meaning.
 _IMPLIED = 0.3
-_PLURALS = {"s": "", "es": "", "ies": "y", "ves": "f", "ives": "ife", "men": "man", "people": "person"}
-_PLURALS |= {"children": "child", "mice": "mouse", "geese": "goose", "teeth": "tooth", "feet": "foot"}
 _MOST, _HARDLY_ANY = 0.85, 0.03
 
 
@@ -52,8 +50,8 @@ def restating(
     cosines = unit(contrasts) @ unit(candidates.directions - candidates.directions.mean(axis=0)).T
     for (label, name), likeness in zip(names.items(), cosines, strict=True):
         is_named = np.array([_shares_words(name, phrase.term) for phrase in phrases])
-        above = frozenset[str]().union(*map(ancestors, _singulars(name)))
-        is_implied = np.array([any(above & _singulars(w) for w in phrase.term.split()) for phrase in phrases])
+        above = frozenset[str]().union(*map(ancestors, singulars(name)))
+        is_implied = np.array([any(above & {*singulars(w)} for w in one.term.split()) for one in phrases])
         restates[label] |= is_named | is_implied | (likeness > _IMPLIED)
         # Where "blond" is a label, "black hair" is what the others are called. Likewise "lynx" beside "cat".
         for question in {_question(phrases[column]) for column in np.flatnonzero(is_named)} - {None}:
@@ -73,14 +71,9 @@ def _shares_words(name: str, term: str) -> bool:
     first, second = (
         {word.removesuffix("s")[:_STEM] for word in text.split()} - _FILLERS for text in (name, term)
     )
-    nouns = _singulars(name)
+    nouns = set(singulars(name))
     is_kind = bool(nouns & ancestors(term)) or any(term in ancestors(noun) for noun in nouns)
     return is_kind or (bool(first and second) and (first <= second or second <= first))
-
-
-def _singulars(name: str) -> set[str]:
-    """`name`, and what it may be the plural of. Wrong guesses do no harm, since they name no subject."""
-    return {name, *(name.removesuffix(end) + stem for end, stem in _PLURALS.items() if name.endswith(end))}
 
 
 def _question(phrase: Candidate) -> str | None:

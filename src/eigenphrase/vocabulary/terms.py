@@ -12,7 +12,8 @@ from eigenphrase.vocabulary.wordnet import subject_hypernyms
 ANYTHING = "scene"
 _VOWEL_SOUND = re.compile(r"[aeio]|u(?!ni|k|s|t)|x-|mri|suv|hour")
 _UNCOUNTED = re.compile(r"(food|clothing|furniture|equipment|wear|jewellery|\bart|[^siu]s)$")
-_PLURALS = {"people": "person", "men": "man", "women": "woman", "children": "child"}
+_PLURALS = {"s": "", "es": "", "ies": "y", "ves": "f", "ives": "ife", "men": "man", "people": "person"}
+_PLURALS |= {"children": "child", "mice": "mouse", "geese": "goose", "teeth": "tooth", "feet": "foot"}
 
 
 @dataclass(frozen=True)
@@ -66,11 +67,14 @@ def without_article(text: str) -> str:
     return re.sub(r"^(an?|the|some) ", "", text)
 
 
+def singulars(noun: str) -> list[str]:
+    """`noun`, and then what it may be the plural of. Wrong guesses do no harm, since they name no subject."""
+    return [noun, *(noun.removesuffix(end) + stem for end, stem in _PLURALS.items() if noun.endswith(end))]
+
+
 def subject_named(text: str) -> str:
     """The subject that `text` is, but for an article or a plural; or empty."""
-    noun = without_article(text)
-    forms = noun, noun.removesuffix("s"), _PLURALS.get(noun, "")
-    return next((term for term in forms if term in subjects()), "")
+    return next((term for term in singulars(without_article(text)) if term in subjects()), "")
 
 
 def negation(phrase: str) -> str:
