@@ -111,7 +111,7 @@ def test_a_text_is_taken_apart_where_that_is_safe(text, parts):
     assert parts_of(text) == parts
 
 
-def test_a_negation_finds_the_others():
+def test_a_negation_finds_the_others_and_alternatives_find_each():
     photos = photos_of({"cat": 20, "poodle": 20, "sedan": 20})
 
     def folders(text):
@@ -119,6 +119,8 @@ def test_a_negation_finds_the_others():
 
     assert folders("not a cat") == {"poodle", "sedan"}
     assert folders("an animal but not a cat") == {"poodle"}
+    assert folders("a cat, giraffe or sedan") == {"cat", "sedan"}
+    assert folders("not a cat or a sedan") == {"poodle"}
     assert folders("a giraffe without a hat") == set()
     with pytest.raises(eigenphrase.InputError, match="one string"):
         folders(["cat", "dog"])

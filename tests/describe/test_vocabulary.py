@@ -75,7 +75,7 @@ def test_readings_get_the_right_article():
 
 @pytest.mark.parametrize(
     ("text", "subject"),
-    [("churches", "church"), ("butterflies", "butterfly"), ("the knives", "knife"), ("women", "woman")],
+    [("churches", "church"), ("butterflies", "butterfly"), ("the leaves", "leaf"), ("women", "woman")],
 )
 def test_a_plural_names_its_subject(text, subject):
     assert terms.subject_named(text) == subject

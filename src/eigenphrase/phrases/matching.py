@@ -7,7 +7,7 @@ from eigenphrase.encoders.embeddings import SomeRows
 from eigenphrase.phrases.candidates import find_candidates
 from eigenphrase.phrases.copies import distinct_rows
 from eigenphrase.phrases.evidence import example_log_odds
-from eigenphrase.phrases.queries import parts_of
+from eigenphrase.phrases.queries import alternatives_of, parts_of
 from eigenphrase.phrases.signs import FULL_END
 from eigenphrase.phrases.theme import find_theme
 from eigenphrase.phrases.truth import Hearing
@@ -43,6 +43,8 @@ def match_text(photos: Rows, text: str, embed_texts: EmbedTexts) -> Vector:
 
 
 def _match_whole(photos: Rows, text: str, embed_texts: EmbedTexts) -> Vector:
+    if options := alternatives_of(text):
+        return np.asarray(np.max([_match_whole(photos, one, embed_texts) for one in options], axis=0))
     rows = distinct_rows(photos, _SAMPLE)[0]
     sample = photos[rows]
     candidates = find_candidates(

@@ -22,6 +22,12 @@ class Parts(NamedTuple):
     negated: bool = False
 
 
+def alternatives_of(text: str) -> list[str]:
+    """The subjects of "a cat, dog or horse". Empty unless each is one: "a red or blue car" is read whole."""
+    options = re.split(r",? or |, ", text)
+    return options if " or " in text and all(map(subject_named, options)) else []
+
+
 def parts_of(text: str) -> Parts | None:
     """None for a text that is best read whole. Words in quotation marks always are."""
     if '"' in text or subject_named(text):
