@@ -59,7 +59,8 @@ def compare(
     sets, encoder = _gather_both(a, b, model)
     embed_texts = functools.partial(text_vectors, encoder=encoder)
 
-    samples = [working_rows(one.vectors, TESTED) for one in sets]
+    searched = [working_rows(one.vectors, SEARCHED) for one in sets]
+    samples = [rows[:TESTED] for rows in searched]
     pooled = np.concatenate([one.vectors[rows] for one, rows in zip(sets, samples, strict=True)])
     in_a = np.arange(len(pooled)) < len(samples[0])
     trial = plan_trial(pooled, in_a, find_bursts(pooled, in_a, same_above))
@@ -85,7 +86,7 @@ def compare(
         distinctive = rows[sides[place]][farthest if p_value <= alpha else representative_rows(own, EXAMPLES)]
         return Side(names[place], find_theme(own, embed_texts).name, len(own), distinctive, sets[place])
 
-    shared = _shared(sets, readers)
+    shared = _shared(sets, searched, readers)
     return Comparison(
         verdict,
         p_value,
@@ -106,10 +107,12 @@ def _qualities(readers: Sequence[PixelReader], rows: Sequence[Indices]) -> Matri
     return None if a is None or b is None else quality_scores(stack([a, b], list(map(len, rows))))
 
 
-def _shared(sets: Sequence[Embeddings], readers: Sequence[PixelReader]) -> tuple[SharedPair, ...]:
+def _shared(
+    sets: Sequence[Embeddings], searched: Sequence[Indices], readers: Sequence[PixelReader]
+) -> tuple[SharedPair, ...]:
     a, b = (
-        np.arange(len(one)) if len(one) <= SEARCHED else np.sort(working_rows(one.vectors, SEARCHED))
-        for one in sets
+        np.arange(len(one)) if len(one) <= SEARCHED else np.sort(rows)
+        for one, rows in zip(sets, searched, strict=True)
     )
     vectors, rows = np.concatenate([sets[0].vectors[a], sets[1].vectors[b]]), np.concatenate([a, b])
 
@@ -132,10 +135,15 @@ def _shared(sets: Sequence[Embeddings], readers: Sequence[PixelReader]) -> tuple
 
 
 def _same_files(a: Embeddings, b: Embeddings) -> bool:
-    def files(one: Embeddings) -> set[str]:
-        return {os.path.normpath(os.path.join(one.folder, path)) for path in one.paths}
+    def files(one: Embeddings, ending: str) -> set[str]:
+        paths = (path for path in one.paths if path.endswith(ending))
+        return {os.path.normpath(os.path.join(one.folder, path)) for path in paths}
 
-    return len(a) == len(b) and a.originals is b.originals and files(a) == files(b)
+    # The files of one name nearly always settle it, which spares the work on a million paths.
+    endings = os.path.basename(a.paths[0]), ""
+    return (
+        len(a) == len(b) and a.originals is b.originals and all(files(a, e) == files(b, e) for e in endings)
+    )
 
 
 def _notes(
