@@ -99,6 +99,13 @@ def test_phrases_are_added_dropped_and_named_and_the_edits_outlive_the_server(se
     assert names(again, {"kind": "phrase", "value": "mine"}) == mine != []
 
 
+def test_an_unsure_phrase_is_marked(serve, houses, monkeypatch):
+    app = serve(houses)
+    assert "at night unsure" not in text_of(app("explore/describe"), "description")
+    monkeypatch.setattr("eigenphrase.results.description._SURE", 1.1)
+    assert "at night unsure" in text_of(app("explore/describe"), "description")
+
+
 def test_a_large_collection_shows_a_texts_nearest_photos_before_it_has_counted(serve, houses, monkeypatch):
     monkeypatch.setattr("eigenphrase.app.explore._LARGE", 10)
     app, filters = serve(houses), [{"kind": "text", "value": "at night"}]

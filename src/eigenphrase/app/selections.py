@@ -45,6 +45,7 @@ class Phrase:
     shown: Mask
     counts: bool = True
     """False for a matter of degree."""
+    is_unsure: bool = False
 
 
 class Selections:
@@ -146,7 +147,12 @@ class Selections:
         scores[:, rows], shown[:, rows] = description.scores.T, description.shown.T
         return [
             Phrase(
-                axis.phrase, edits.get(axis.phrase, axis.kind), scores[n], shown[n], axis.share is not None
+                axis.phrase,
+                edits.get(axis.phrase, axis.kind),
+                scores[n],
+                shown[n],
+                counts=axis.share is not None,
+                is_unsure=axis.is_unsure and axis.phrase not in edits,
             )
             for n, axis in enumerate(description.axes)
         ]
@@ -159,7 +165,7 @@ class Selections:
             if text not in library.notes.read("sharpened") or not (marks := self.marks(text)):
                 return phrase
             scores, shown = sharpen(library.photos, phrase.scores, phrase.shown, marks, library.encoder)
-            return replace(phrase, kind="sharpened", scores=scores, shown=shown, counts=True)
+            return replace(phrase, kind="sharpened", scores=scores, shown=shown, counts=True, is_unsure=False)
 
         return self._taught.get(text, judge)
 

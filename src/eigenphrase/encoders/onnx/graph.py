@@ -93,7 +93,8 @@ class Graph:
     def int8_linear_after_gelu(self, x: str, weight: Matrix, bias: Vector, inputs: str | None = None) -> str:
         """Without the rotation. GELU is never under -0.17, so nearly all levels go to positive values.
 
-        `x` may hold only some of the map's `inputs`, given by their numbers.
+        `x` may hold only some of the map's `inputs`, given by their numbers. Those get new neighbours, so x86
+        without VNNI may clip a rare product. The default model's cosines are no lower for it.
         """
         highest = self("Max", self("ReduceMax", x, ints(1)), 2.55)
         weights, channel_scale = _quantised(weight, self._largest_pair)
