@@ -35,7 +35,7 @@ def find_bursts(photos: Matrix, side: Mask | None, same_above: float | None = No
     # But by the scale of everyday photos all X-rays are one burst, and then theirs must serve.
     least, most = np.quantile([1 - np.square(photos[one].mean(axis=0)).sum() for one in sides], (0, 1))
     # In a set of a few broad kinds, such as day and night, a whole kind may pass for a clump.
-    for scale, clump in ((most, _CLUMP), (least, _CLUMP), (least, _CLUMP / 2)):
+    for scale, clump in dict.fromkeys([(most, _CLUMP), (least, _CLUMP), (least, _CLUMP / 2)]):
         clumps = _isolated_clumps(merges, clump * scale)
         bursts = _components((distances <= max(_NEAR * scale, _ROUNDING)) | (clumps[:, None] == clumps))
         if all(len(np.unique(bursts[one])) >= _FEWEST for one in sides):

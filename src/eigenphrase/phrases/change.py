@@ -16,9 +16,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix, Vector, sigmoid, softmax, unit
+from eigenphrase.arrays import EmbedTexts, Indices, Matrix, Vector, sigmoid, softmax, unit
 from eigenphrase.phrases.evidence import linear
-from eigenphrase.phrases.names import SHARPNESS, cosine_unit, kinds, name_odds, name_scores, term_at
+from eigenphrase.phrases.names import SHARPNESS, among, cosine_unit, kinds, name_odds, name_scores, term_at
 from eigenphrase.vocabulary.terms import Section, ancestors, sections, sections_for, subjects, with_article
 
 FILE = "changes.json"
@@ -126,7 +126,7 @@ class BeforeAndAfter:
         self._shares: Matrix = (kinds() @ self._own.T).T
         shared = self._fits.min(axis=0)
         # What both sides show, and not the camera that took them.
-        self._shared = name_odds(shared[None])[0] * ~_among(("sensor",))
+        self._shared = name_odds(shared[None])[0] * ~among(("sensor",))
         self._signs = {
             "change": np.log((self._fits[1] - self._fits[0]).std() + 0.01),
             "loss in a shared name": self._fits.max(axis=1).mean() - shared.max(),
@@ -134,7 +134,7 @@ class BeforeAndAfter:
 
     def shows(self, side: int, term: str) -> bool:
         """Whether `term`, or something of its family, is more likely than not to be a side's best name."""
-        return bool(self._shares[side, _among(tuple(ancestors(term)))].max() > 0.5)
+        return bool(self._shares[side, among(tuple(ancestors(term)))].max() > 0.5)
 
     def arrival(self, side: int) -> float:
         """The probability that a side has a thing in front which the other lacks."""
@@ -168,8 +168,8 @@ class BeforeAndAfter:
     def arrival_signs(self, side: int) -> dict[str, Vector]:
         towards = 1 if side else -1
         outline = towards * self._pixels.outline
-        movable = _log_odds(self._own[:, _among(MOVABLE)].sum(axis=1))
-        best = self._fits[:, _among(MOVABLE)].max(axis=1)
+        movable = _log_odds(self._own[:, among(MOVABLE)].sum(axis=1))
+        best = self._fits[:, among(MOVABLE)].max(axis=1)
         return _as_row(
             self._signs
             | {
@@ -190,7 +190,7 @@ class BeforeAndAfter:
         # Part of what the other side suggests too is taken off, so that the background does not get named.
         contrast = _best_name((own - other / 3)[None])[0]
         shares = kinds() @ contrast
-        columns = np.flatnonzero(_among(MOVABLE) & (shares >= _POSSIBLE))
+        columns = np.flatnonzero(among(MOVABLE) & (shares >= _POSSIBLE))
         members = kinds()[columns].toarray()
         weights = members * contrast / shares[columns, None]
         return columns, {
@@ -206,7 +206,7 @@ class BeforeAndAfter:
     def turns(self, questions: Sequence[str]) -> list[Turn]:
         """Those of `questions` that suit the subject, and that the two sides answer differently."""
         subject, by_name = subjects()[term_at(int(self._shared.argmax()))], {s.name: s for s in sections()}
-        outdoors = _among((*by_name["weather"].applies_to, "aerial"))
+        outdoors = among((*by_name["weather"].applies_to, "aerial"))
         is_outdoors = self._shared[outdoors].sum() > self._shared[~outdoors].sum()
         # Bare ground takes its colour and its gloss from the light.
         suitable = [] if subject.kind == "surface" else sections_for(subject.term)
@@ -255,20 +255,14 @@ def _probability(question: str, signs: Mapping[str, Vector]) -> Vector:
 
 def _best_name(scores: Matrix) -> Matrix:
     """From (n, subjects) name scores, the probability that each subject is each picture's best name."""
-    odds = name_odds(scores) * ~_among(_KINDS_OF_PICTURE)
+    odds = name_odds(scores) * ~among(_KINDS_OF_PICTURE)
     probabilities: Matrix = odds / odds.sum(axis=1, keepdims=True)
     for row in probabilities:
         for whole, parts, least in _PARTS:
-            if (own := row[_among((whole,))].sum()) >= least:
-                row[_among((whole,))] *= 1 + row[_among((parts,))].sum() / own
-                row[_among((parts,))] = 0
+            if (own := row[among((whole,))].sum()) >= least:
+                row[among((whole,))] *= 1 + row[among((parts,))].sum() / own
+                row[among((parts,))] = 0
     return probabilities
-
-
-@functools.lru_cache
-def _among(groups: tuple[str, ...]) -> Mask:
-    """Which subjects are of one of these kinds, or below one of these subjects."""
-    return np.array([not {one.kind, *ancestors(one.term)}.isdisjoint(groups) for one in subjects().values()])
 
 
 def _coming_of(term: str) -> ChangeWords:

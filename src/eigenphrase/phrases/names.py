@@ -5,7 +5,7 @@ import functools
 import numpy as np
 from scipy import sparse
 
-from eigenphrase.arrays import EmbedTexts, Indices, Matrix
+from eigenphrase.arrays import EmbedTexts, Indices, Mask, Matrix
 from eigenphrase.phrases.name_memory import recalled_scores, recalled_summaries
 from eigenphrase.vocabulary.terms import ancestors, subject_text, subjects
 
@@ -90,9 +90,10 @@ def parent_columns() -> Indices:
     return np.array([column[subject.parent or term] for term, subject in subjects().items()])
 
 
-@functools.cache
-def columns_of_kinds(*wanted: str) -> Indices:
-    return np.flatnonzero([subject.kind in wanted for subject in subjects().values()])
+@functools.lru_cache
+def among(groups: tuple[str, ...]) -> Mask:
+    """Which subjects are of one of these kinds, or below one of these subjects."""
+    return np.array([not {one.kind, *ancestors(one.term)}.isdisjoint(groups) for one in subjects().values()])
 
 
 def term_at(column: int) -> str:

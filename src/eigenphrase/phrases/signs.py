@@ -13,8 +13,8 @@ from eigenphrase.arrays import Indices, Matrix, Vector, unit
 from eigenphrase.phrases.candidates import Candidate, Candidates
 from eigenphrase.phrases.names import (
     SHARPNESS,
+    among,
     broader,
-    columns_of_kinds,
     cosine_unit,
     kinds,
     name_odds,
@@ -210,7 +210,7 @@ def _kind_of_set(names: Matrix, candidates: Candidates) -> dict[str, float]:
     # A vague name lies near all the others.
     vagueness = candidates.names @ candidates.names.mean(axis=0)
     return {
-        "graphic": float(fits[columns_of_kinds("document", "art")].mean()),
+        "graphic": float(fits[among(("document", "art"))].mean()),
         "vague": float(_correlation(fits, vagueness)),
     }
 
